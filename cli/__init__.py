@@ -1,0 +1,1 @@
+"""Moves Python code from Claude Opus 5 to Opus 5.5."""

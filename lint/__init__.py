@@ -1,0 +1,1 @@
+"""Reads a project and works out which requests it sends."""
