@@ -1,0 +1,68 @@
+"""`opus-migrate fix`, with or without `--diff`."""
+
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+from opus_migrate.codemods.migration import Migration
+from opus_migrate.codemods.patch import unified_diff
+from opus_migrate.codemods.planner import plan
+from opus_migrate.codemods.writing import WriteError, write_files
+from opus_migrate.errors import CommandError
+from opus_migrate.output import exit_status, publish
+from opus_migrate.reports.diff import write_patch
+from opus_migrate.reports.outcome import edits_left_out_of_patch
+from opus_migrate.reports.report import Report, place
+from opus_migrate.rules.rule import Finding
+from opus_migrate.settings import load_settings
+from opus_migrate.streams import progress_line, say
+
+
+def run(arguments: Namespace) -> int:
+    settings = load_settings(arguments)
+    options = settings.options
+    with progress_line(settings.quiet) as progress:
+        migration = plan(options, progress)
+    report = Report(
+        analysis=migration.before if arguments.diff else migration.after,
+        findings=_not_fixed(migration) if arguments.diff else migration.after.findings,
+        root=options.root,
+        show_notes=settings.show_notes,
+        quiet=settings.quiet,
+        migration=migration,
+        is_preview=arguments.diff,
+    )
+    if arguments.diff:
+        write_patch(unified_diff(migration.files, _patch_base(report)), sys.stdout)
+    elif options.overlay:
+        [(path, data)] = options.overlay.items()
+        changed = {change.path: change.after for change in migration.files}
+        sys.stdout.buffer.write(changed.get(path, data))
+    else:
+        try:
+            write_files(migration.files)
+        except WriteError as error:
+            raise CommandError(str(error)) from error
+    publish(report, settings, sys.stderr if arguments.diff or options.overlay else sys.stdout)
+    # Even with --quiet: without these edits the patch leaves the program half migrated.
+    for edit in edits_left_out_of_patch(report):
+        say(f"Not in the patch, whose context would show secrets: {edit}")
+    has_patch = arguments.diff and bool(migration.files)
+    return exit_status(migration.after.findings, settings, has_patch)
+
+
+def _not_fixed(migration: Migration) -> tuple[Finding, ...]:
+    """What the patch leaves, at its place in the files as they still are on disk."""
+    fixed = {(finding.rule.code, place(finding.span)) for finding in migration.fixed}
+    return tuple(
+        finding
+        for finding in migration.before.findings
+        if (finding.rule.code, place(finding.span)) not in fixed
+    )
+
+
+def _patch_base(report: Report) -> Path:
+    """`git apply` reads paths from the top of the work tree, and refuses any with `..`."""
+    files = report.migration.files if report.migration else ()
+    base = report.repository
+    return base if all(change.path.is_relative_to(base) for change in files) else report.root

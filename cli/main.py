@@ -1,0 +1,52 @@
+"""The entry point: runs one command, and turns every way it can end into an exit status."""
+
+import gc
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from opus_migrate.arguments import parse_arguments
+from opus_migrate.errors import CommandError
+from opus_migrate.streams import escape_what_consoles_cannot_encode, say
+
+FAILED, INTERRUPTED, PIPE_CLOSED = 2, 130, 141  # The last two are what a shell reports.
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    if argv is not None:
+        return _run(argv)
+    # The process is ours alone. Syntax trees live until it ends, so collecting only costs time.
+    gc.disable()
+    status = _run(sys.argv[1:])
+    gc.freeze()  # The interpreter would otherwise collect once more as it exits.
+    return status
+
+
+def _run(argv: Sequence[str]) -> int:
+    escape_what_consoles_cannot_encode()
+    try:
+        arguments = parse_arguments(argv)
+        status: int = import_module(f"opus_migrate.{arguments.command}").run(arguments)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:
+        _discard_output()
+        return PIPE_CLOSED
+    except (CommandError, OSError) as error:
+        say(f"opus-migrate: error: {error}")
+        return FAILED
+    except Exception:
+        # Python's own status for a crash is 1, which CI would read as "there are findings".
+        sys.excepthook(*sys.exc_info())
+        say("opus-migrate: error: this is a bug in opus-migrate; please report the lines above")
+        return FAILED
+    return status
+
+
+def _discard_output() -> None:
+    """Keep Python from complaining when it flushes the closed pipe at exit."""
+    nowhere = os.open(os.devnull, os.O_WRONLY)
+    for stream in (sys.stdout, sys.stderr):
+        os.dup2(nowhere, stream.fileno())
