@@ -84,11 +84,8 @@ class _Finder:
 def list_files(options: Options) -> Listing:
     finder = _Finder(options)
     finder.add_folder(str(options.root))
-    for path in options.overlay:
-        if not finder.is_forced_out(path):
-            finder.files[os.path.realpath(path)] = str(path)
     given_files, given_folders = set(), []
-    for path in options.paths:
+    for path in sorted(options.paths):  # A folder comes before what is in it.
         if finder.is_forced_out(path):
             continue
         real_path = os.path.realpath(path)
@@ -97,10 +94,12 @@ def list_files(options: Options) -> Listing:
             finder.files.setdefault(real_path, str(path))
         elif os.path.isdir(path):
             given_folders.append(prefix := os.path.join(real_path, ""))
-            if not any(file.startswith(prefix) for file in finder.files) or (
-                not path.is_relative_to(options.root)
-            ):
+            is_in_root = path.is_relative_to(options.root)
+            if not is_in_root or not any(file.startswith(prefix) for file in finder.files):
                 finder.add_folder(str(path))
+    for path in options.overlay:
+        if not finder.is_forced_out(path):
+            finder.files[os.path.realpath(path)] = str(path)
 
     prefixes = tuple(given_folders)
     in_order = sorted(finder.files.items(), key=lambda file: file[1].replace(os.sep, "\0"))

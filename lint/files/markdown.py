@@ -6,7 +6,7 @@ import re
 from opus_migrate.lint.files.yaml_file import YamlSource
 
 _FRONT_MATTER = re.compile(r"---[ \t]*[\r\n].*?(?<=[\r\n])(?=---[ \t]*(?:[\r\n]|\Z))", re.DOTALL)
-_FIRST_FIELD = re.compile(r"---\s+(?:#[^\r\n]*\s+)*+[\"']?[\w-]+[\"']?[ \t]*:")
+_FIRST_FIELD = re.compile(r"---\s+(?:#[^\r\n]*\s+)*+[^\s:]+[ \t]*:")
 # Claude Code takes `description: Use it when: ...` as text, and writes such agents itself.
 _PROSE = re.compile(r"(?<![^\r\n])([\w-]+: +)(\w[^\r\n#]*: [^\r\n]*)")
 

@@ -46,9 +46,10 @@ class CellSource:
 
     def __init__(self, json_text: str, offset: int, code: str) -> None:
         self._json, self._offset, self._code = json_text, offset, code
-        self._end = read_value(json_text, offset)[1]
-        strings = [s for s in _STRING.finditer(json_text, offset, self._end) if s[0] != '""']
-        self._first, self._last = strings[0].start() + 1, strings[-1].end() - 1
+        source, end = read_value(json_text, offset)
+        self._text = "".join(source)
+        self._strings = [s for s in _STRING.finditer(json_text, offset, end) if s[0] != '""']
+        self._first, self._last = self._strings[0].start() + 1, self._strings[-1].end() - 1
 
     @cached_property
     def offsets(self) -> list[int]:
@@ -64,9 +65,12 @@ class CellSource:
         edited = splice(self._code + "\n", edits)
         if len(MASK.findall(edited)) < len(MASK.findall(self._code)):
             raise Unreadable("the rewrite would remove an IPython magic")
-        newline = self._newline()
-        strings = self._json[self._first : self._last] + newline
-        offsets = [*(offset - self._first for offset in self.offsets), len(strings)]
+        step = self._step_to_next_string()
+        newline = (r"\r\n" if "\r\n" in self._text else r"\n") + step
+        body = self._json[self._first : self._last] + step * self._text.endswith("\n")
+        strings = body + newline
+        offsets = [at - self._first if at < self._last else len(body) for at in self.offsets]
+        offsets.append(len(strings))
 
         def encode(text: str) -> str:
             lines = MASK.sub("", text).split("\n")
@@ -78,18 +82,12 @@ class CellSource:
         tail = rf"(?:{_NEXT_STRING})*{last_line_end}(?:{_NEXT_STRING})*\Z"
         return Edit(self._first, self._last, re.sub(tail, "", strings, count=1))
 
-    def _newline(self) -> str:
-        """A line end as this cell spells it. In a list, it also starts the next string."""
-        source = self._json[self._offset : self._end]
-        line_end = r"\r\n" if "\r\n" in "".join(json.loads(source)) else r"\n"
-        if not source.startswith("["):
-            return line_end
-        if between := re.compile(_NEXT_STRING).match(source, self._first_string_end(source)):
-            return line_end + between[0]
-        indent = source[1 : source.index('"')]
+    def _step_to_next_string(self) -> str:
+        """What ends one string of the list and starts another. Empty if there is no list."""
+        if self._json[self._offset] != "[":
+            return ""
+        if step := re.compile(_NEXT_STRING).match(self._json, self._strings[0].end() - 1):
+            return step[0]
+        indent = self._json[self._offset + 1 : self._json.index('"', self._offset)]
         space = " " if self._json[self._offset - 1] == " " else ""
-        return f'{line_end}",{indent or space}"'
-
-    @staticmethod
-    def _first_string_end(source: str) -> int:
-        return read_value(source, source.index('"'))[1] - 1
+        return f'",{indent or space}"'

@@ -89,7 +89,8 @@ class TomlSource(DataSource):
         for key in keys:
             node, values = self._child(table, key), table.values[key.name]
             if isinstance(node, ast.List):
-                node, values = node.elts[-1], values[len(node.elts) - 1]
+                values = values[len(node.elts) - 1]
+                node = node.elts[-1]
             assert isinstance(node, ast.Dict)
             table = _Table(node, values, table.depth + 1)
             self.check_depth(table.depth, key.start)
@@ -99,8 +100,7 @@ class TomlSource(DataSource):
         brackets = 2 if self.text.startswith("[[", start) else 1
         keys, end = self._keys(start + brackets)
         parent = self._descend(root, keys[:-1])
-        array = self._child(parent, keys[-1])
-        if isinstance(array, ast.List):
+        if isinstance(array := self._child(parent, keys[-1]), ast.List):
             array.elts.append(ast.Dict([], []))
         table = self._descend(parent, keys[-1:])
         self.place(table.node, start, end + brackets)

@@ -36,7 +36,6 @@ class YamlSource(DataSource):
 
     def parse_yaml(self, text: str) -> ast.expr:
         """Parse text that has the same offsets as the file's."""
-        self.block_mappings: set[ast.AST] = set()
         self._homes: dict[ast.AST, ast.AST] = {}
         self._anchors: dict[str, _Item] = {}
         self._scalars = yaml.SafeLoader("")
@@ -65,7 +64,7 @@ class YamlSource(DataSource):
                 raise Unreadable(cause, self.line_at(start))
             return self._anchors[event.anchor]._replace(start=start, end=end, is_alias=True)
         if isinstance(event, yaml.ScalarEvent):
-            end = start + len(self.text[start:end].rstrip())
+            end = start + len(self.text[start:end].rstrip(" \t\r\n"))
             node = self.constant(self._scalar(event), self._token_start(start, end), end)
             item = _Item(node, start, end)
         else:
@@ -104,8 +103,6 @@ class YamlSource(DataSource):
         node: ast.expr
         if isinstance(opening, yaml.MappingStartEvent):
             node = self._mapping(items)
-            if not opening.flow_style:
-                self.block_mappings.add(node)
         else:
             node = ast.List([item.node for item in items], ast.Load())
         self._homes.update((item.node, node) for item in items if not item.is_alias)
