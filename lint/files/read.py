@@ -20,7 +20,7 @@ _READERS = {
 
 
 def is_env_file(name: str) -> bool:
-    return name.endswith(".env") or name.startswith(".env.")
+    return name.lower().endswith(".env") or name.lower().startswith(".env.")
 
 
 def read_source(path: Path, data: bytes) -> Source:

@@ -116,7 +116,7 @@ def test_toml_values_and_tokens():
     assert value_of(read("a.toml", "t = 2026-01-01 10:00:00Z")) == {"t": "2026-01-01 10:00:00Z"}
 
 
-@pytest.mark.parametrize("name", [".env", ".env.local", "prod.env"])
+@pytest.mark.parametrize("name", [".env", ".env.local", "prod.env", "PROD.ENV"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 def test_env_files(name, newline):
     lines = [
