@@ -62,10 +62,10 @@ class Versions:
     def _by_folder(self) -> dict[Path, list[Path]]:
         by_folder: dict[Path, list[Path]] = {}
         for path in self._files:
-            name = path.name
+            name = path.name.lower()
             if name.endswith(".txt") and path.parent.name == "requirements":
                 by_folder.setdefault(path.parent.parent, []).append(path)
-            elif name in (*_LOCK_FILES, "pyproject.toml") or (
+            elif path.name in (*_LOCK_FILES, "pyproject.toml") or (
                 name.endswith(".txt") and "requirements" in name
             ):
                 by_folder.setdefault(path.parent, []).append(path)

@@ -45,8 +45,9 @@ class YamlSource(DataSource):
                 if isinstance(event, yaml.NodeEvent):
                     return self._item(event, events, 0).node
         except yaml.MarkedYAMLError as error:
-            row = self.line_at(error.problem_mark.index) if error.problem_mark else 1
-            raise Unreadable(f"invalid YAML: {error.problem}", row) from None
+            at = error.problem_mark.index if error.problem_mark else 0
+            cause = "a tab stands where spaces must" if text.startswith("\t", at) else error.problem
+            raise Unreadable(f"invalid YAML: {cause}", self.line_at(at)) from None
         except yaml.YAMLError:
             control = yaml.reader.Reader.NON_PRINTABLE.search(text)
             row = self.line_at(control.start()) if control else 1

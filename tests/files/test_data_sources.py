@@ -184,6 +184,7 @@ LAUGHS = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n
         ("a.yaml", "a: 1\nb: c: d\n", "invalid YAML", 2),
         ("a.yaml", "a: 1\nb: \0\n", "control character", 2),
         ("a.yaml", "a: 1\nb: !!int x\n", "not a valid int", 2),
+        ("a.yaml", "a:\n\tb: 1\n", "a tab", 2),
         ("a.yaml", "a: &a [*a]", "inside its own", 1),
         ("a.yaml", "[" * 100_000, "nest", 1),
         ("a.yaml", "[" * 101 + "]" * 101, "nested more than", 1),

@@ -25,7 +25,7 @@ def project(root, files, encoding="utf-8"):
         ("uv.lock", LOCK.replace("\n", "\r\n")),
         ("Pipfile.lock", PIPENV),
         ("requirements.txt", "anthropic-extras==9\n# anthropic==8\nAnthropic[aws]==0.60.0  # x"),
-        ("requirements-dev.txt", "anthropic==0.60.0 \\\n    --hash=sha256:1\n"),
+        ("Requirements-dev.txt", "anthropic==0.60.0 \\\n    --hash=sha256:1\n"),
         ("requirements/base.txt", "anthropic==0.60.0; python_version < '4'\r\n"),
         ("pyproject.toml", '[project]\ndependencies = ["anthropic (==0.60.0)"]'),
         ("pyproject.toml", '[project.optional-dependencies]\nai = ["anthropic==0.60.0"]'),
