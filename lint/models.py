@@ -121,3 +121,10 @@ def parse_id(text: object) -> ModelId | None:
     model = BY_ID.get(name if version else "claude-3-opus")
     dotted = match["dot"] == "."
     return ModelId(text, model, match["prefix"], match["tail"] or "", dotted) if model else None
+
+
+def effort_for_budget(budget: int | None) -> str:
+    """Our own table, as the API documents none. It stops at `high`, above which costs jump."""
+    if budget is None:
+        return "medium"
+    return "low" if budget < 4096 else "medium" if budget < 16_384 else "high"

@@ -22,7 +22,7 @@ class Group(NamedTuple):
     @property
     def blockers(self) -> list[Finding]:
         """Findings that hold the group and that `fix` has no rewrite for."""
-        return [finding for finding in self.findings if finding.rule.holds and not finding.fixable]
+        return [finding for finding in self.findings if finding.holds and not finding.fixable]
 
 
 class Tally(NamedTuple):

@@ -40,7 +40,9 @@ class Rule(NamedTuple):
     good: str  # The same file, mended.
     source: str  # The official page.
     api_error: str | None = None
-    holds: bool = False  # Left unfixed, it keeps its group on the old model.
+    holds: bool = (
+        False  # Left unfixed, this warning keeps its group on the old model, as errors do.
+    )
     example_path: str = "main.py"
 
 
@@ -55,6 +57,11 @@ class Finding(NamedTuple):
     fix: str | None
     faults: tuple[Fault, ...]
     model_ids: frozenset[Site]
+
+    @property
+    def holds(self) -> bool:
+        """Whether, left unfixed, it keeps its group on the old model."""
+        return self.severity == "error" or (self.severity == "warning" and self.rule.holds)
 
     @property
     def fixable(self) -> bool:

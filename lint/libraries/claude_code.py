@@ -1,0 +1,113 @@
+"""Claude Code's project files, and the Agent SDK, whose options become Claude Code's flags."""
+
+from __future__ import annotations
+
+import ast
+import os
+import re
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from opus_migrate.lint.libraries.library import Adapter, Ignored, Library, Route
+from opus_migrate.lint.models import effort_for_budget
+from opus_migrate.lint.tracer import sending
+from opus_migrate.lint.tracer.values import Args, Const, Mapping, Opaque, Value, Values
+
+if TYPE_CHECKING:
+    from opus_migrate.lint.project import Project
+    from opus_migrate.lint.request import Request
+    from opus_migrate.lint.tracer.core import Tracer
+
+ALIASES = ("opus", "best", "opusplan", "opus[1m]")
+PROJECT_FILE = re.compile(
+    r"/\.claude/(settings[^/]*\.json|(agents|commands)/.+\.md|skills/.+/SKILL\.md)$"
+)
+MODEL_VARIABLES = (
+    "ANTHROPIC_MODEL", "ANTHROPIC_DEFAULT_MODEL", "ANTHROPIC_DEFAULT_OPUS_MODEL",
+    "CLAUDE_CODE_SUBAGENT_MODEL", "ANTHROPIC_CUSTOM_MODEL_OPTION",
+)  # fmt: skip
+MODEL_KEYS = ("model", "fallbackModel", "fallback_model", "advisorModel")
+BUDGETS: tuple[Route, ...] = (("max_thinking_tokens",), ("env", "MAX_THINKING_TOKENS"))
+
+
+class ClaudeCode(Library):
+    name = "Claude Code"
+    counted = claude_only = sends_thinking = False
+
+    def __init__(self, effort_key: str) -> None:
+        self.routes = {
+            "model": (*((key,) for key in MODEL_KEYS), *(("env", key) for key in MODEL_VARIABLES)),
+            "effort": ((effort_key,), ("env", "CLAUDE_CODE_EFFORT_LEVEL")),
+            "system": (("system_prompt",),),
+        }
+
+    def ignored_settings(self, request: Request) -> Iterator[Ignored]:
+        main = request.at(("model",))
+        if main and not any(value.node is request.model.node for value in main):
+            return  # They are about the main model, which may well honour them.
+        for value in request.at(("alwaysThinkingEnabled",)):
+            if value.literal is False:
+                yield Ignored(value, "alwaysThinkingEnabled", "low")
+        for route in BUDGETS:
+            for value in request.at(route):
+                yield Ignored(value, route[-1], effort_for_budget(_number(value)))
+        for name, effort in (("DISABLE_THINKING", "low"), ("DISABLE_ADAPTIVE_THINKING", None)):
+            for value in request.at(("env", f"CLAUDE_CODE_{name}")):
+                if value.literal not in ("0", 0, ""):
+                    yield Ignored(value, f"CLAUDE_CODE_{name}", effort)
+        for value in request.at(("thinking",)):
+            mode = self.thinking_mode(request, value)
+            budget = next(map(_number, request.child(value, "budget_tokens")), None)
+            if mode in ("disabled", "budget"):
+                yield Ignored(
+                    value, "thinking", effort_for_budget(0 if mode == "disabled" else budget)
+                )
+
+
+def _number(value: Value) -> int | None:
+    return int(value.literal) if str(value.literal).isdigit() else None
+
+
+SETTINGS, OPTIONS = ClaudeCode("effortLevel"), ClaudeCode("effort")
+
+
+def _send(t: Tracer, library: Library, table: Mapping, node: ast.AST) -> None:
+    call = sending.send(t, library, table, node, "agent")
+    call.models = [
+        value.holding(Const(t.project.target.id)) if value.literal in ALIASES else value
+        for value in call.models
+    ]
+
+
+class ClaudeCodeAdapter(Adapter):
+    packages = ("claude_agent_sdk", "claude_code_sdk")
+    names = frozenset({
+        "ClaudeAgentOptions", "ClaudeCodeOptions", "AgentDefinition", "ThinkingConfigDisabled",
+        "ThinkingConfigEnabled", "ThinkingConfigAdaptive",
+    })  # fmt: skip
+    needles = (b"claude_agent_sdk", b"claude_code_sdk")
+    trigger = re.compile(r"Claude(?:Agent|Code)Options\(|AgentDefinition\(")
+
+    def recognise(self, t: Tracer, callee: Opaque, args: Args, node: ast.AST) -> Values | None:
+        if not callee.path.startswith(self.packages) or callee.name not in self.names:
+            return None
+        if callee.name.startswith("Thinking"):
+            return [t.value(args.keywords, node)]
+        _send(t, OPTIONS, args.keywords, node)
+        return t.unknown(node)
+
+    def config_files(self, project: Project) -> Iterable[str]:
+        inside = (path for path in project.paths if ".claude" in path)
+        return (
+            path
+            for path in inside
+            if PROJECT_FILE.search(path.replace(os.sep, "/"))
+            and re.search(rb"opus|best", project.read(path))
+        )
+
+    def read_config(self, t: Tracer, table: Mapping) -> None:
+        is_settings = t.frame.source.path.suffix == ".json"
+        _send(t, SETTINGS if is_settings else OPTIONS, table, table.site.node)
+
+
+ADAPTER = ClaudeCodeAdapter()

@@ -1,0 +1,44 @@
+"""Strands Agents' Bedrock model, which passes its settings to Converse."""
+
+from __future__ import annotations
+
+import ast
+import re
+from typing import TYPE_CHECKING
+
+from opus_migrate.lint.libraries.bedrock import Bedrock, extra_routes
+from opus_migrate.lint.libraries.library import Adapter
+from opus_migrate.lint.tracer import sending
+from opus_migrate.lint.tracer.values import Args, Opaque, Values
+
+if TYPE_CHECKING:
+    from opus_migrate.lint.tracer.core import Tracer
+
+
+class Strands(Bedrock):
+    name = package = "strands-agents"
+    routes = {  # noqa: RUF012
+        **extra_routes("additional_request_fields"),
+        **{name: ((name,),) for name in ("max_tokens", "temperature", "top_p")},
+        "model": (("model_id",),),
+    }
+    sends_thinking = False
+
+
+STRANDS = Strands()
+
+
+class StrandsAdapter(Adapter):
+    packages = ("strands",)
+    names = frozenset({"BedrockModel"})
+    needles = (b"BedrockModel(",)
+    trigger = re.compile(r"BedrockModel\(")
+
+    def recognise(self, t: Tracer, callee: Opaque, args: Args, node: ast.AST) -> Values | None:
+        if not callee.path.startswith("strands.") or not args.keywords.get("model_id"):
+            return None
+        sending.configure(t, STRANDS, args.keywords, node)
+        return t.unknown(node)
+
+
+ADAPTER = StrandsAdapter()

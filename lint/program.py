@@ -1,0 +1,99 @@
+"""Everything that the tracer found in a project, ready for the rules."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property
+
+from opus_migrate.lint.conversation import Conversation
+from opus_migrate.lint.files.source import Site, Span
+from opus_migrate.lint.models import parse_id
+from opus_migrate.lint.project import Project
+from opus_migrate.lint.request import Request
+from opus_migrate.lint.tracer.paths import compatible
+from opus_migrate.lint.tracer.records import Call, Handoff, Trace
+from opus_migrate.lint.tracer.values import Const, Opaque, Value, Values
+
+
+def _models(call: Call) -> Values:
+    """One value for each model that a call can go to. An override of a known one adds nothing."""
+    possible = [value for value in call.models if compatible(value.when, call.guard)]
+    known = [value for value in possible if isinstance(value.thing, Const)]
+    return known or possible[:1] or [Value(Opaque(), *call.site)]
+
+
+class Program:
+    def __init__(
+        self,
+        project: Project,
+        traces: list[Trace],
+        is_pinned: Callable[[Site], bool],
+        used_ignores: set[Span],
+    ) -> None:
+        self.used_ignores = used_ignores  # It grows as the rules run.
+        self.project, self.traces, self.is_pinned = project, traces, is_pinned
+        self.target = project.target
+        called = {
+            step.function
+            for trace in traces
+            for call in trace.calls
+            for step in call.stack
+            if step.function is not trace.unit.node
+        }
+        found: list[Request] = []
+        for trace in traces:
+            for call in (call for call in trace.calls if not call.replaced):
+                for model in _models(call):
+                    request = Request(project, trace, call, model)
+                    request.has_callers = trace.unit.node in called
+                    if request.status == "old" and request.id_site and is_pinned(request.id_site):
+                        request.status = "pinned"
+                    found.append(request)
+        self.requests = _without_stand_ins(found)
+        self.checked = [request for request in self.requests if request.is_checked]
+
+    @cached_property
+    def by_id(self) -> dict[Site, list[Request]]:
+        """The requests that each Opus ID reaches, whether or not it is pinned."""
+        found: dict[Site, list[Request]] = {}
+        for request in self.requests:
+            if request.id_site:
+                found.setdefault(request.id_site, []).append(request)
+        return found
+
+    @cached_property
+    def lost_handoffs(self) -> list[Handoff]:
+        """Opus IDs given to a library with no adapter, or to unknown code and to no request."""
+        return [
+            handoff
+            for trace in self.traces
+            for handoff in trace.handoffs
+            if isinstance(given := handoff.model.thing, Const)
+            and given.model
+            and (model_id := parse_id(given.value))
+            and (handoff.is_library or given.model not in self.by_id)
+            and not (model_id.is_before(self.target) and self.is_pinned(given.model))
+        ]
+
+    @cached_property
+    def conversations(self) -> list[Conversation]:
+        """One for each checked request that is sent a history."""
+        return [Conversation(request) for request in self.checked if request.get("messages")]
+
+
+def _without_stand_ins(requests: list[Request]) -> list[Request]:
+    """Drop the unresolved requests that only stand for others that are known."""
+    resolved = {r.site for r in requests if r.status != "unresolved"}
+    resolved |= {r.call.arguments.site for r in requests if r.status != "unresolved"}
+
+    def is_stand_in(request: Request) -> bool:
+        model = request.model.thing
+        is_open = getattr(model, "is_open", False) or any(
+            getattr(value.thing, "is_open", False) for value in request.call.arguments.unknown
+        )
+        return getattr(model, "is_override", False) or (is_open and request.has_callers)
+
+    kept = [r for r in requests if r.status != "unresolved" or not is_stand_in(r)]
+    covered = resolved | {request.site for request in kept}
+    last_resort = {r.site: r for r in requests if not {r.site, r.call.arguments.site} & covered}
+    return kept + list(last_resort.values())

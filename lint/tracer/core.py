@@ -1,0 +1,241 @@
+"""The tracer's state, and the few operations that every part of it uses."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextlib import contextmanager
+from itertools import count
+
+from opus_migrate.lint.files.source import Site
+from opus_migrate.lint.libraries.library import Adapter
+from opus_migrate.lint.project import Project
+from opus_migrate.lint.tracer import access, calls, expressions, statements
+from opus_migrate.lint.tracer.paths import Branch, Guard
+from opus_migrate.lint.tracer.records import Call, Frame, Loop, Trace
+from opus_migrate.lint.tracer.replies import Part
+from opus_migrate.lint.tracer.units import Unit
+from opus_migrate.lint.tracer.values import (
+    Args,
+    Class,
+    Const,
+    Container,
+    Function,
+    Handle,
+    Instance,
+    Item,
+    Lazy,
+    Mapping,
+    Method,
+    Opaque,
+    Partial,
+    Seq,
+    Thing,
+    Value,
+    Values,
+    children,
+    merged,
+)
+
+
+class Tracer:
+    frame: Frame
+    trace: Trace
+    unit: Unit
+
+    def __init__(self, project: Project, adapters: Iterable[Adapter]) -> None:
+        self.project = project
+        self.adapters = tuple(adapters)
+        self.entry_names = {name for adapter in self.adapters for name in adapter.names}
+        self.path = Branch()
+        self.loops: tuple[Loop, ...] = ()
+        self.clock = count(2)  # Numbers literals and orders events; 1 is MIGRATED.
+        self.hot: set[str] = set()  # Names known to lead to a request.
+        self.hot_nodes: dict[ast.AST, Function | None] = {}
+        self.modules: dict[str, Frame] = {}
+        self.traces: dict[Site, Trace] = {}
+        self.outside: dict[str, Opaque] = {}
+        self.tested: dict[int, Values] = {}  # What each literal's test looked at.
+        self.loop_literals: set[int] = set()
+        self.memo: dict[Hashable, Values] = {}
+        self.batches: list[Call] = []
+        self.batch_readers: dict[Unit, None] = {}  # They run last, when all batches are known.
+        self.key_literals: dict[Hashable, int] = {}
+
+    def eval(self, node: ast.expr) -> Values:
+        self.trace.steps += 1
+        return expressions.HANDLERS.get(type(node), expressions.other)(self, node)
+
+    def run(self, body: list[ast.stmt]) -> bool:
+        """Run statements, and say whether control can reach their end."""
+        return all(statements.run(self, statement) for statement in body)
+
+    def call(self, callee: Values, args: Args, node: ast.AST) -> Values:
+        return calls.call(self, callee, args, node)
+
+    def apply(self, callee: Values, positional: list[Values], node: ast.AST) -> Values:
+        return self.call(callee, Args(positional, self.mapping(node)), node)
+
+    def attribute(self, values: Values, name: str, node: ast.AST) -> Values:
+        return access.attribute(self, values, name, node)
+
+    def items(self, values: Values, node: ast.AST) -> list[Item]:
+        return access.items(self, values, node)
+
+    def site(self, node: ast.AST) -> Site:
+        return Site(self.frame.source, node)
+
+    def value(self, thing: Thing, node: ast.AST) -> Value:
+        return Value(thing, self.frame.source, node)
+
+    def constant(self, literal: object, node: ast.AST) -> Values:
+        return [Value(Const(literal), self.frame.source, node)]
+
+    def unknown(self, node: ast.AST, inputs: Iterable[Value] = (), type_name: str = "") -> Values:
+        return [Value(Opaque("?", inputs, type_name), self.frame.source, node)]
+
+    def mapping(self, node: ast.AST) -> Mapping:
+        return Mapping(self.site(node), self.path.guard, self.loops)
+
+    def sequence(self, items: list[Item], node: ast.AST, ordered: bool = True) -> Values:
+        return [self.value(Seq(self.site(node), self.path.guard, items, ordered), node)]
+
+    def hop(self, values: Values, node: ast.AST) -> Values:
+        """The values that are possible on this path, as seen at `node`."""
+        source, denied = self.frame.source, self.path.denied
+        return [
+            Value(value.thing, source, node, value, value.when)
+            for value in values
+            if denied.isdisjoint(value.when)
+        ]
+
+    def possible(self, values: Values) -> Values:
+        return [value for value in values if self.path.denied.isdisjoint(value.when)]
+
+    def maybe(self) -> Guard:
+        return frozenset([next(self.clock)])
+
+    def choice(self, values: Values, literals: list[int] | None = None) -> Values:
+        """Alternatives of which exactly one holds."""
+        if len(values) < 2:
+            return values
+        literals = literals or [next(self.clock) for _ in values]
+        return [
+            value.under(frozenset(other if other == own else -other for other in literals))
+            for value, own in zip(values, literals, strict=True)
+        ]
+
+    def overridable(
+        self, default: Values, node: ast.AST, why: str, is_open: bool = False
+    ) -> Values:
+        """A default, or whatever is set from outside the code in view."""
+        override = Opaque(f"?{why}")
+        override.is_open, override.is_override = is_open, bool(default)
+        if not default:
+            return [self.value(override, node)]
+        literal = next(self.clock)
+        return [
+            *(value.under(frozenset([literal])) for value in default),
+            self.value(override, node).under(frozenset([-literal])),
+        ]
+
+    @contextmanager
+    def within(self, frame: Frame, path: Branch) -> Iterator[None]:
+        before = self.frame, self.path
+        self.frame, self.path = frame, path
+        try:
+            yield
+        finally:
+            self.frame, self.path = before
+
+    def optional(self, when: Guard) -> Branch:
+        """The path on which `when` holds, where it may also not."""
+        extra = when - self.path.guard
+        if not extra:
+            return self.path
+        own = next(iter(extra)) if len(extra) == 1 else next(self.clock)
+        return Branch(self.path, extra | {own}, frozenset([-own]))
+
+    def lazy(self, node: ast.AST, compute: Callable[[], Values], inputs: Values) -> Values:
+        return [self.value(Lazy(compute, self.frame, self.path, inputs), node)]
+
+    def when_needed(self, node: ast.AST, inputs: Values, compute: Callable[[], Values]) -> Values:
+        """Compute now, unless that would force a lazy input for nothing that is followed."""
+        waiting = any(isinstance(v.thing, Lazy) and v.thing.result is None for v in inputs)
+        return (
+            self.lazy(node, compute, inputs) if waiting and not self.matters(inputs) else compute()
+        )
+
+    def force(self, values: Values) -> Values:
+        if not any(isinstance(value.thing, Lazy) for value in values):
+            return values
+        found = []
+        for value in values:
+            if not isinstance(lazy := value.thing, Lazy):
+                found.append(value)
+                continue
+            if lazy.result is None:
+                lazy.result = [value.holding(Opaque())]  # What a cycle sees.
+                with self.within(lazy.frame, lazy.branch):
+                    lazy.result = self.force(lazy.compute())
+            found += [_spliced(value, result) for result in lazy.result]
+        return merged(found)
+
+    def matters(self, values: Values, depth: int = 2) -> bool:
+        """Whether these hold a model ID, a reply or a way to send a request."""
+        return any(self._matters(value.thing, depth) for value in values[-64:])
+
+    def _matters(self, thing: Thing, depth: int) -> bool:
+        if isinstance(thing, Const):
+            return thing.model is not None
+        if isinstance(thing, Opaque):
+            return any(part.call.tool_kinds for part in thing.parts)
+        if isinstance(thing, Part):
+            return thing.call.followed and bool(thing.shape.role != "text" or thing.call.tool_kinds)
+        if self.sends(thing):
+            return True
+        if isinstance(thing, Lazy):
+            return thing.result is not None and self.matters(thing.result, depth)
+        return (
+            bool(depth)
+            and isinstance(thing, Container)
+            and self.matters(children(thing), depth - 1)
+        )
+
+    def sends(self, thing: Thing) -> bool:
+        """Whether calling this, or one of its methods, can send a request."""
+        if isinstance(thing, Function):
+            return thing.node in self.hot_nodes or self.names_hot_code(thing)
+        if isinstance(thing, Instance):
+            return self.sends(thing.cls)
+        if isinstance(thing, Class):
+            return any(cls.node in self.hot_nodes for cls in thing.lineage or [thing])
+        if isinstance(thing, Partial):
+            return any(self.sends(value.thing) for value in thing.callee)
+        if isinstance(thing, Method):
+            return isinstance(thing.receiver.thing, Handle)
+        if isinstance(thing, Opaque):
+            return thing.name in self.entry_names and any(
+                adapter.trigger.search(thing.path + "(") for adapter in self.adapters
+            )
+        if isinstance(thing, Lazy):
+            return thing.name in self.hot
+        return isinstance(thing, Handle)
+
+    def names_hot_code(self, function: Function) -> bool:
+        """Whether a nested function or lambda mentions a request or something that leads to one."""
+        if not isinstance(function.node, ast.Lambda) and not function.closure.function:
+            return False
+        code = function.closure.source.code(function.node)
+        return any(adapter.trigger.search(code) for adapter in self.adapters) or any(
+            name in code for name in self.hot
+        )
+
+
+def _spliced(value: Value, result: Value) -> Value:
+    """A lazy value's trail, continued by the trail of what it turned out to be."""
+    when = value.when | result.when
+    for hop in reversed(list(value.trail())):
+        if (hop.node, hop.source) != (result.node, result.source):
+            result = Value(result.thing, hop.source, hop.node, result, when)
+    return result.under(when)

@@ -1,0 +1,331 @@
+"""Chooses what the tracer runs.
+
+It starts at each function that holds a request or an Opus ID. Where a request depends on a
+parameter, or a reply is returned, it goes on to the callers, until nothing is left open.
+"""
+
+from __future__ import annotations
+
+import ast
+import codecs
+import os
+import re
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from opus_migrate.lint.files.source import Site, Source
+from opus_migrate.lint.libraries.catalog import ADAPTERS
+from opus_migrate.lint.project import Project
+from opus_migrate.lint.tracer import calls, modules, objects, parameters, settings, units
+from opus_migrate.lint.tracer.core import Tracer
+from opus_migrate.lint.tracer.paths import Branch
+from opus_migrate.lint.tracer.records import Call, Frame, Trace
+from opus_migrate.lint.tracer.units import Unit
+from opus_migrate.lint.tracer.values import (
+    Class,
+    Function,
+    Instance,
+    Mapping,
+    Opaque,
+    Seq,
+    Thing,
+    Value,
+    Values,
+    descendants,
+    parts_in,
+)
+
+OPUS_LITERAL = re.compile(r"""opus[-\w.:@\[\]]*["']""")
+MAX_METHOD_FILES = 40  # A method name found in more files than this is too common to follow.
+MAX_WAVES = 64
+RECURSION_LIMIT = 8000
+
+
+class Export(NamedTuple):
+    """A name through which a request, a reply or a model ID leaves a unit."""
+
+    name: str
+    source: Source
+    is_member: bool = False
+
+
+class Explorer:
+    def __init__(self, project: Project, progress: Callable[[str], None] | None) -> None:
+        self.project, self.progress = project, progress
+        self.t = Tracer(project, ADAPTERS)
+        self.exports: list[Export] = []
+        self.gate_exports: list[Export] = []  # Of use only if some request goes to Opus.
+        self.searched: set[Export] = set()
+        self.known_when_run: dict[ast.AST, frozenset[str]] = {}
+
+    def explore(self) -> list[Trace]:
+        for unit in dict.fromkeys(self._seeds()):
+            self._run(unit)
+        self._read_configs()
+        for _ in range(MAX_WAVES):
+            if any(trace.follows_reply for trace in self.t.traces.values()):
+                self.exports += self.gate_exports
+            wave = [export for export in dict.fromkeys(self.exports) if export not in self.searched]
+            self.exports = []
+            if not wave:
+                break
+            self.searched.update(wave)
+            for unit, names in self._users(wave).items():
+                if not names <= self.known_when_run.get(unit.node, frozenset()):
+                    self._run(unit)
+        for unit in list(self.t.batch_readers) if self.t.batches else []:
+            self._run(unit)
+        return list(self.t.traces.values())
+
+    def _seeds(self) -> Iterator[Unit]:
+        project = self.project
+        for path, data in project.python.items():
+            names_opus = path in project.naming_opus
+            adapters = [adapter for adapter in ADAPTERS if adapter.may_be_in(data)]
+            is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+            if not (adapters or names_opus or is_wide or not project.options.prefilter):
+                continue
+            patterns = [adapter.trigger for adapter in adapters] + [OPUS_LITERAL] * names_opus
+            if project.options.prefilter and not is_wide and path.endswith(".py"):
+                text = data.decode("latin-1")
+                if not any(pattern.search(text) for pattern in patterns):
+                    continue
+            source = project.source(path)
+            for pattern in patterns:
+                if pattern is OPUS_LITERAL and units.is_test(path, project.options.root):
+                    continue
+                for unit, statement, _ in units.mentions(source, pattern):
+                    if not units.is_text(statement):
+                        yield unit if unit.node is not source.tree else Unit(source, source.tree)
+
+    def _read_configs(self) -> None:
+        """Config files that send requests with no code of the project's between."""
+        t = self.t
+        for adapter in ADAPTERS:
+            for path in adapter.config_files(self.project):
+                source = self.project.source(path)
+                t.trace = t.traces[Site(source, source.tree)] = Trace(Site(source, source.tree))
+                t.frame, t.path = Frame(source), Branch()
+                for value in settings.data_file(t, path):
+                    if isinstance(value.thing, Mapping):
+                        adapter.read_config(t, value.thing)
+
+    def _users(self, wave: list[Export]) -> dict[Unit, set[str]]:
+        by_word = defaultdict(list)
+        for export in wave:
+            by_word[export.name.encode()].append(export)
+        wanted, files = set(by_word), defaultdict(list)
+        for path, data in self.project.python.items():
+            for word in units.words_in(data, wanted):
+                files[word].append(path)
+        names_by_file = defaultdict(set)
+        for word, paths in files.items():
+            paths = [p for p in paths if not units.is_test(p, self.project.options.root)]
+            for export in by_word[word]:
+                for path in self._can_use(export, paths):
+                    names_by_file[path].add(export.name)
+        found: dict[Unit, set[str]] = defaultdict(set)
+        for path in sorted(names_by_file):
+            source = self.project.source(path)
+            if path in self.project.unreadable:
+                for export in (e for name in names_by_file[path] for e in by_word[name.encode()]):
+                    self.t.traces[Site(export.source, export.source.tree)].needed.append(source)
+            for unit in units.users(source, names_by_file[path]):
+                unit = unit if unit.node is not source.tree else Unit(source, source.tree)
+                found[unit] |= names_by_file[path]
+        return found
+
+    def _can_use(self, export: Export, paths: list[str]) -> list[str]:
+        home, python = str(export.source.path), self.project.python
+        if export.is_member:
+            paths = [path for path in paths if f".{export.name}".encode() in python[path]]
+            return [home, *paths] if len(paths) <= MAX_METHOD_FILES else [home]
+        # It is imported from its module, or from a package above that passes it on.
+        inside = home.removeprefix(str(self.project.options.root)).removesuffix(".py")
+        hints = [part.encode() for part in inside.split(os.sep) if part] + [b"from ."]
+        return [home, *(path for path in paths if any(hint in python[path] for hint in hints))]
+
+    def _run(self, unit: Unit) -> None:
+        t, source = self.t, unit.source
+        if self.progress:
+            self.progress(str(source.path))
+        self.known_when_run[unit.node] = frozenset(t.hot)
+        site = Site(source, unit.node)
+        t.unit, t.loops = unit, ()
+        t.trace, t.frame, t.path = Trace(site), Frame(source), Branch()
+        try:
+            if isinstance(unit.node, ast.Module):
+                t.frame = modules.run_module(t, source, as_script=True)
+                t.trace = t.traces[site]
+                self._finish()
+                self._export_globals(t.frame)
+            else:
+                t.frame = t.modules.get(str(source.path)) or modules.run_module(t, source, False)
+                t.traces[site] = t.trace
+                self._run_function(unit, unit.node)
+        except RecursionError:
+            t.traces.setdefault(site, t.trace).gave_up = True
+
+    def _class(self, unit: Unit) -> Class | None:
+        frame, cls = self.t.frame, None
+        for node in unit.classes:
+            things = (value.thing for value in frame.names.get(node.name, ()))
+            cls = next((c for c in things if isinstance(c, Class) and c.node is node), None)
+            if cls is None:  # A later definition took its name.
+                scratch = Frame(frame.source, frame)
+                with self.t.within(scratch, self.t.path):
+                    objects.define_class(self.t, node)
+                cls = scratch.names[node.name][0].thing  # type: ignore[assignment]
+            assert cls is not None
+            frame = cls.frame
+        return cls
+
+    def _run_function(self, unit: Unit, node: ast.FunctionDef | ast.AsyncFunctionDef) -> None:
+        t, cls = self.t, self._class(unit)
+        t.path = t.optional(t.maybe())
+        function = Function(node, t.frame, cls)
+        callee, receiver = [t.value(function, node)], []
+        if cls:
+            receiver = objects.instantiate(t, cls, parameters.no_caller(t, node), node)
+            is_constructor = node.name in ("__init__", "__post_init__")
+            callee = [] if is_constructor else objects.bound(t, receiver[0], callee, node)
+        for value in callee:
+            t.trace.returns += self._enter(value.thing, node) or [value]
+        self._finish()
+        self._export_function(unit, function, receiver)
+
+    def _enter(self, function: Thing, node: ast.AST) -> Values:
+        """Call with unknown arguments; twice if a conversation may outlive the call."""
+        t = self.t
+        if not isinstance(function, Function):
+            return []
+        before, results = len(t.trace.calls), []
+        for _ in range(2):
+            results += calls.enter(t, function, parameters.no_caller(t, node), node)
+            if not any(_keeps_history(call) for call in t.trace.calls[before:]):
+                break
+        return t.force(results) if t.trace.follows_reply else results
+
+    def _finish(self) -> None:
+        """Run the callbacks and methods that can send a request and were not called."""
+        t = self.t
+        for closure in t.trace.closures[:200]:
+            if closure.node not in t.trace.entered and t.sends(closure):
+                with t.within(closure.closure, t.path):
+                    t.trace.returns += self._enter(closure, closure.node)
+        for instance in t.trace.instances[:200]:
+            if not t.sends(instance) or instance.called & (
+                t.hot_nodes.keys() - _constructors(instance)
+            ):
+                continue
+            base = Value(instance, *instance.site)
+            for cls in objects.lineage(t, instance.cls):
+                for name, members in list(cls.frame.names.items()):
+                    if members[0].node in t.hot_nodes and members[0].node not in instance.called:
+                        for method in objects.attribute(t, base, str(name), t.trace.unit.node):
+                            self._enter(method.thing, t.trace.unit.node)
+
+    def _export(self, name: str, source: Source, is_member: bool = False) -> None:
+        if not name.startswith("__"):
+            self.t.hot.add(name)
+            self.exports.append(Export(name, source, is_member))
+
+    def _export_function(self, unit: Unit, function: Function, receiver: Values) -> None:
+        t, trace, source = self.t, self.t.trace, unit.source
+        returned = [value.thing for value in descendants(trace.returns, 1)]
+        hands_out = any(t.sends(thing) for thing in returned)
+        held = receiver[0].thing if receiver else None
+        entries = held.entries.items() if isinstance(held, Instance) else ()
+        senders = [str(key) for key, values in entries if any(t.sends(v.thing) for v in values)]
+        if trace.calls or hands_out or senders:
+            t.hot_nodes[function.node] = function
+            t.hot.add(function.name)
+            t.hot_nodes.update(dict.fromkeys(unit.classes))
+            t.hot.update(cls.name for cls in unit.classes)
+        for name in senders if function.name.startswith("__") else []:
+            self._export(name, source, is_member=True)
+        is_open = any(_is_open(call) for call in trace.calls)
+        if is_open or hands_out or senders or _passes_on_reply(trace):
+            self._export(function.name, source, bool(unit.classes))
+            for cls in unit.classes[:1]:
+                self._export(cls.name, source)
+        elif trace.has_open_gate:
+            self.gate_exports.append(Export(function.name, source, bool(unit.classes)))
+
+    def _export_globals(self, frame: Frame) -> None:
+        t = self.t
+        for name, values in list(frame.names.items()):
+            own = [
+                v for v in values if v.source is frame.source and not isinstance(v.node, ast.alias)
+            ]
+            for thing in (value.thing for value in own):
+                if isinstance(thing, Class):
+                    self._export_class(thing)
+                elif isinstance(thing, Function) and thing.node in t.hot_nodes:
+                    continue
+                elif t.sends(thing) or getattr(thing, "path", "").endswith(").messages"):
+                    self._export(str(name), frame.source)
+                elif _holds_id(thing):
+                    self.gate_exports.append(Export(str(name), frame.source))
+
+    def _export_class(self, cls: Class) -> None:
+        t, source = self.t, cls.frame.source
+        for name, values in cls.frame.names.items():
+            if any(_holds_id(value.thing) for value in values):
+                self.gate_exports += [
+                    Export(str(name), source, True),
+                    Export(cls.node.name, source),
+                ]
+        if cls.node.bases and any(
+            ast.unparse(base).split(".")[-1] in t.hot for base in cls.node.bases
+        ):
+            objects.lineage(t, cls)
+            if t.sends(cls) and cls.node.name not in t.hot:
+                self._export(cls.node.name, source)
+                objects.instantiate(
+                    t, cls, parameters.no_caller(t, cls.node), cls.node, watched=True
+                )
+                self._finish()
+
+
+def _constructors(instance: Instance) -> set[ast.AST]:
+    return {node for node in instance.called if getattr(node, "name", "").startswith("__")}
+
+
+def _holds_id(thing: Thing) -> bool:
+    keys = list(thing.keys.values()) if isinstance(thing, Mapping) else []
+    inner = descendants(keys + (thing.values if isinstance(thing, Seq) else []), 0)
+    values = [thing, *(value.thing for value in inner)]
+    if isinstance(thing, Mapping):
+        values += [v.thing for row in thing.entries.values() for v in descendants(row, 1)]
+    return any(getattr(value, "model", None) for value in values)
+
+
+def _keeps_history(call: Call) -> bool:
+    return any(use.kind == "keep" for use in call.uses)
+
+
+def _is_open(call: Call) -> bool:
+    """Whether a caller decides something about this request that a rule looks at."""
+    if any(getattr(value.thing, "is_open", False) for value in call.models):
+        return True
+    if call.models and not call.followed:
+        return False
+    fields = [(None, call.arguments.unknown), *call.arguments.entries.items()]
+    return bool(call.tool_kinds) or any(
+        isinstance(value.thing, Opaque) and value.thing.is_open and value.thing.type_name != "str"
+        for key, values in fields
+        for value in descendants(values, 1 if key == "messages" else 3)
+    )
+
+
+def _passes_on_reply(trace: Trace) -> bool:
+    returned = any(part.role != "text" for part in parts_in(trace.returns, 3))
+    return returned or any(map(_keeps_history, trace.calls))
+
+
+def explore(project: Project, progress: Callable[[str], None] | None = None) -> list[Trace]:
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), RECURSION_LIMIT))
+    return Explorer(project, progress).explore()

@@ -1,0 +1,184 @@
+"""Calls to code that is not the project's own, or that cannot be found."""
+
+from __future__ import annotations
+
+import ast
+import re
+import sys
+from typing import TYPE_CHECKING
+
+from opus_migrate.lint.tracer import builtins, conditions, objects, parameters, replies, settings
+from opus_migrate.lint.tracer.records import Handoff
+from opus_migrate.lint.tracer.values import (
+    Args,
+    Class,
+    Function,
+    Handle,
+    Instance,
+    Item,
+    Mapping,
+    Opaque,
+    Value,
+    Values,
+)
+
+if TYPE_CHECKING:
+    from opus_migrate.lint.tracer.core import Tracer
+
+CHANGES_EACH_TIME = re.compile(
+    r"\.(now|utcnow|today|input)$|^time\.(time|ctime|strftime|monotonic)$|^random\.|^uuid\."
+)
+ASKS_PERSON = re.compile(r"input$|^ask$|^prompt(_async)?$|^receive|^recv$|^listen$|^confirm$")
+RUNS_ARGUMENT = re.compile(r"to_thread|executor|submit|run_sync|retry|backoff|Thread|task|start")
+# These record or display a model's name, and send no request.
+BYSTANDERS = frozenset({
+    "attr", "attrs", "click", "discord", "django", "fastapi", "flask", "gradio", "langfuse",
+    "langsmith", "logfire", "loguru", "matplotlib", "mlflow", "numpy", "opentelemetry", "pandas",
+    "plotly", "posthog", "prometheus_client", "pydantic", "pytest", "questionary", "rich",
+    "sentry_sdk", "sqlalchemy", "sqlmodel", "starlette", "streamlit", "structlog", "tiktoken",
+    "tokencost", "tqdm", "typer", "typing_extensions", "wandb", "weave", "yaml",
+})  # fmt: skip
+EVERYDAY_METHODS = frozenset({
+    "add", "call", "create", "execute", "get", "invoke", "load", "parse", "post", "process", "read",
+    "run", "search", "send", "start", "stream", "update", "write",
+})  # fmt: skip
+
+
+def call(t: Tracer, callee: Value, args: Args, node: ast.AST) -> Values:
+    assert isinstance(thing := callee.thing, Opaque)
+    name = thing.name
+    if (handler := builtins.HANDLERS.get(thing.path)) and (found := handler(t, args, node)):
+        return found
+    if name in t.entry_names or name.endswith("Param"):
+        for adapter in t.adapters:
+            if found := adapter.recognise(t, thing, args, node):
+                return found
+    if found := _familiar_method(t, thing, args, node) or _hot_method(t, thing, args, node):
+        return found
+    if found := _run_callable(t, thing, args, node):
+        return found
+    _note_handoff(t, thing, args, node)
+    t.trace.asks_person |= bool(ASKS_PERSON.search(name))
+    inputs = args.values
+    if t.trace.follows_reply:
+        is_callback = thing.path in ("?parameter", "?attribute")
+        replies.leave_view(t, inputs, node, "callback" if is_callback else name)
+    return [t.value(result_of(t, callee, args), node)]
+
+
+def result_of(t: Tracer, callee: Value, args: Args) -> Opaque:
+    assert isinstance(thing := callee.thing, Opaque)
+    is_text = thing.name in ("dumps", "read_text", "format", "strip", "join")
+    result = Opaque(f"{thing.path}()", [callee, *args.values], "str" if is_text else "")
+    result.base, result.args, result.is_override = thing, args, thing.is_override
+    if CHANGES_EACH_TIME.search(thing.path):
+        result.serial = next(t.clock)
+    return result
+
+
+def _familiar_method(t: Tracer, method: Opaque, args: Args, node: ast.AST) -> Values | None:
+    """Methods that are known by their name, whatever object they belong to."""
+    name, owner = method.name, method.base
+    if owner is None:
+        return None
+    if name == "add_argument":
+        settings.add_argument(t, owner, args, node)
+    elif name in ("parse_args", "parse_known_args"):
+        namespace = [t.value(settings.options(t, owner, node), node)]
+        return namespace if name == "parse_args" else t.sequence([Item(namespace)], node)
+    elif name in ("get", "setdefault", "pop") and (default := args.get(1, "default")):
+        if any(value.literal is not None for value in default):
+            values = t.overridable(default, node, "entry", owner.is_open)
+            values[-1].thing.parts = owner.parts  # type: ignore[attr-defined]
+            return values
+    elif name in ("startswith", "endswith"):
+        conditions.note_open_gate(t, list(method.inputs), args.get(0))
+    elif owner.path == "re.compile()" and owner.args:
+        return builtins.pattern_test(t, owner.args.get(0), args.get(0), node)
+    elif name in ("run_until_complete", "create_task", "enter_context", "enter_async_context"):
+        return args.get(0)
+    elif name == "load" and "YAML" in owner.path:
+        return settings.load(t, args.get(0), node)
+    elif method.path.startswith("streamlit.") and name in ("selectbox", "radio", "select_slider"):
+        offered = t.items(t.force(args.get(1, "options")), node)
+        return t.choice([value for item in offered for value in item.values])
+    elif method.path.startswith("streamlit.") and name in ("slider", "number_input", "text_input"):
+        return t.overridable(args.get(1 if name == "text_input" else 3, "value"), node, "option")
+    return None
+
+
+def _hot_method(t: Tracer, method: Opaque, args: Args, node: ast.AST) -> Values | None:
+    """A method of an unknown object, taken to be the project's own where only that one fits."""
+    if method.name not in t.hot or not method.path.startswith("?") or not method.base:
+        return None
+    keywords = set(args.keywords.entries)
+    if method.name in EVERYDAY_METHODS and len(keywords) < 2:
+        return None
+    found = []
+    for function in t.hot_nodes.values():
+        if not function or not function.owner or function.name != method.name:
+            continue
+        names = [parameter.arg for parameter, _ in parameters.signature(function.node)]
+        if len(args.positional) < len(names) and (
+            keywords <= set(names) or function.node.args.kwarg
+        ):
+            key = (method.base, function.owner)
+            if key not in t.memo:
+                t.memo[key] = objects.instantiate(
+                    t, function.owner, parameters.no_caller(t, node), node
+                )
+            found += t.attribute(t.memo[key], method.name, node)
+    return t.call(t.choice(found[:4]), args, node) if found else None
+
+
+def _run_callable(t: Tracer, runner: Opaque, args: Args, node: ast.AST) -> Values | None:
+    """`to_thread(create, model=...)` and its kin call their argument with the rest."""
+    if target := args.get(None, "target"):
+        keywords = t.mapping(node)
+        for value in t.force(args.get(None, "kwargs")):
+            keywords = value.thing if isinstance(value.thing, Mapping) else keywords
+        positional = [item.values for item in t.items(t.force(args.get(None, "args")), node)]
+        return t.call(target, Args(positional, keywords), node) if t.matters(target, 0) else None
+    for index, values in enumerate(args.positional[:2]):
+        senders = [
+            value
+            for value in values
+            if not isinstance(value.thing, Instance | Class | Handle) and t.sends(value.thing)
+        ]
+        rest = args.positional[index + 1 :]
+        if runner.name in ("map", "imap", "imap_unordered") and senders:
+            return builtins.HANDLERS["builtins.map"](t, args, node)
+        if RUNS_ARGUMENT.search(runner.name) and any(isinstance(v.thing, Function) for v in values):
+            senders = values
+        if not senders:
+            continue
+        if rest or args.keywords.entries or RUNS_ARGUMENT.search(runner.name):
+            return t.call(senders, Args(rest, args.keywords, starred=not rest), node)
+        is_lambda = isinstance(getattr(senders[0].thing, "node", None), ast.Lambda)
+        return t.apply(senders, [], node) if is_lambda else senders  # Else it is a decorator.
+    return None
+
+
+def _note_handoff(t: Tracer, callee: Opaque, args: Args, node: ast.AST) -> None:
+    package = callee.path.partition(".")[0]
+    if (
+        package in sys.stdlib_module_names
+        or package in BYSTANDERS
+        or replies.OUTPUT.search(callee.name)
+    ):
+        return
+    imported = not package.startswith("?")
+    given = [*(args.get(0) if imported else [])]
+    tables = [
+        args.keywords,
+        *(v.thing for v in args.values if type(v.thing) is Mapping and imported),
+    ]
+    for table in tables:
+        for key in table.entries:
+            if re.search("model|llm|engine", str(key), re.IGNORECASE):
+                given += table.get(key)
+    for value in given:
+        if getattr(value.thing, "model", None):
+            t.trace.handoffs.append(
+                Handoff(t.site(node), value, callee.path.lstrip("?."), imported)
+            )

@@ -1,0 +1,47 @@
+"""Path conditions: which branches were taken to get here.
+
+A literal is a number that stands for the outcome of one test, and its negation for the other
+outcome. A guard is a set of literals that all hold. Values carry guards, which is how a setting
+stays tied to the model that it is sent with.
+"""
+
+from __future__ import annotations
+
+Guard = frozenset[int]
+ALWAYS: Guard = frozenset()
+MIGRATED = 1  # The literal for "the old model IDs have been replaced by the target".
+
+
+def compatible(first: Guard, second: Guard) -> bool:
+    if len(first) > len(second):
+        first, second = second, first
+    return not any(-literal in second for literal in first)
+
+
+class Branch:
+    """One step of the current path, with the literals of the way not taken."""
+
+    __slots__ = ("denied", "guard", "literals", "opposite", "other_ends", "parent")
+
+    def __init__(
+        self,
+        parent: Branch | None = None,
+        literals: Guard = ALWAYS,
+        opposite: Guard = ALWAYS,
+        other_ends: bool = False,
+    ) -> None:
+        self.parent, self.literals, self.opposite = parent, literals, opposite
+        self.other_ends = other_ends  # The way not taken leaves the function.
+        self.guard: Guard = literals | parent.guard if parent else literals
+        denied = frozenset(-literal for literal in literals)
+        self.denied: Guard = denied | parent.denied if parent else denied
+
+    def escapes(self, since: Guard, local: bool) -> list[Guard]:
+        """Each way to have missed this point, starting from where `since` held."""
+        steps = []
+        step = self
+        while step.parent and not step.guard <= since:
+            if not (step.literals <= since or (local and step.other_ends)):
+                steps.append(step.parent.guard | step.opposite)
+            step = step.parent
+        return [way for way in steps if compatible(way, since)]

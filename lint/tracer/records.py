@@ -1,0 +1,124 @@
+"""What the tracer writes down while it runs."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Hashable
+from typing import TYPE_CHECKING, NamedTuple
+
+from opus_migrate.lint.files.source import Site, Source
+from opus_migrate.lint.tracer.paths import ALWAYS, Guard
+from opus_migrate.lint.tracer.values import Function, Instance, Mapping, Opaque, Seq, Value, Values
+
+if TYPE_CHECKING:
+    from opus_migrate.lint.libraries.library import Library
+    from opus_migrate.lint.tracer.replies import Part
+
+
+class Frame:
+    """The variables of one module, class body or call."""
+
+    def __init__(self, source: Source, outer: Frame | None = None, guard: Guard = ALWAYS) -> None:
+        self.source, self.outer, self.guard = source, outer, guard
+        self.module: Frame = outer.module if outer else self
+        self.names: dict[Hashable, Values] = {}
+        self.shared: dict[str, Frame] = {}  # Names declared global or nonlocal.
+        self.star_imports: Values = []
+        self.function: Function | None = None
+        self.receiver: Values = []
+        self.stack: tuple[Step, ...] = ()
+        self.detours = 0  # Calls since the last one that is known to lead to a request.
+        self.returns: Values = []
+        self.yields: list[tuple[Values, Guard]] = []
+
+
+class Step(NamedTuple):
+    """One call on the way to a request."""
+
+    site: Site
+    function: ast.AST
+
+
+class Loop:
+    def __init__(self, site: Site) -> None:
+        self.site = site
+        self.items: Values = []  # Everything that its variable has been so far.
+        self.broke = self.continued = False
+
+
+class Use(NamedTuple):
+    """Something that the program does with a piece of a reply."""
+
+    kind: str  # read, missing, pick, iterate, test, compare, spread, bind, keep, show or escape
+    part: Part
+    site: Site
+    guard: Guard
+    value: Value
+    detail: str
+    time: int
+    loops: tuple[Loop, ...]
+
+
+class Call:
+    """One evaluation of a call that sends a request."""
+
+    def __init__(self, library: Library, site: Site, arguments: Mapping, models: Values) -> None:
+        self.library, self.site, self.models = library, site, models
+        self.arguments = arguments  # A snapshot, in the library's own spelling.
+        self.operation = "create"
+        self.client: Opaque | None = None
+        self.streamed = False
+        self.followed = False  # It may go to Opus, so its reply is worth following.
+        self.is_draft = False  # Its reply goes to code out of view.
+        self.replaced = False  # A later call says more about the same object.
+        self.guard = ALWAYS
+        self.time = 0
+        self.stack: tuple[Step, ...] = ()
+        self.loops: tuple[Loop, ...] = ()
+        self.uses: list[Use] = []
+        self.outcomes: dict[str, Guard] = {}  # For each stop reason and kind of block.
+        self.tool_kinds: tuple[str, ...] = ()
+        self.fingerprints: dict[str, int] = {}
+        self.turn_prints: dict[Seq, list[int]] = {}  # For each history, one for each item.
+
+
+class Gate(NamedTuple):
+    """A comparison or lookup on a model ID whose result may change with the ID."""
+
+    kind: str  # equal, member, prefix, substring, pattern or row
+    site: Site
+    subject: Value
+    operand: Value | None  # The string or key that the ID matches.
+    old: bool  # Whether the ID as written matches.
+    new: bool  # Whether the target does.
+    row: Value | None = None
+
+
+class Handoff(NamedTuple):
+    """A model ID given to code that the tracer cannot read."""
+
+    site: Site
+    model: Value
+    callee: str
+    is_library: bool
+
+
+class Trace:
+    """All that came of running one function or module."""
+
+    def __init__(self, unit: Site) -> None:
+        self.unit = unit
+        self.calls: list[Call] = []
+        self.gates: list[Gate] = []
+        self.handoffs: list[Handoff] = []
+        self.needed: list[Source] = []  # Files that it asked for and that cannot be parsed.
+        self.entered: set[ast.AST] = set()
+        self.closures: list[Function] = []
+        self.instances: list[Instance] = []
+        self.results: dict[Hashable, list[Values]] = {}
+        self.returns: Values = []
+        self.has_open_gate = False
+        self.follows_reply = False
+        self.asks_person = False
+        self.gave_up = False
+        self.steps = 0

@@ -1,0 +1,173 @@
+"""Records a request: a snapshot of its arguments as they are at the moment of the call."""
+
+from __future__ import annotations
+
+import ast
+from typing import TYPE_CHECKING
+
+from opus_migrate.lint.models import parse_id
+from opus_migrate.lint.tracer import containers
+from opus_migrate.lint.tracer.fingerprints import fingerprint
+from opus_migrate.lint.tracer.records import Call
+from opus_migrate.lint.tracer.replies import STOP_REASONS, Part, Shape
+from opus_migrate.lint.tracer.values import (
+    Const,
+    Container,
+    Handle,
+    Instance,
+    Item,
+    Mapping,
+    Opaque,
+    Seq,
+    Value,
+    Values,
+)
+
+if TYPE_CHECKING:
+    from opus_migrate.lint.libraries.library import Library, Route
+    from opus_migrate.lint.tracer.core import Tracer
+
+FULL_DEPTH = 16
+OTHER_MODELS_DEPTH = 4
+
+
+def send(
+    t: Tracer,
+    library: Library,
+    arguments: Mapping,
+    node: ast.AST,
+    operation: str = "create",
+    client: Opaque | None = None,
+    streamed: bool = False,
+    base: Handle | None = None,
+) -> Call:
+    if base and base.draft:
+        base.draft.replaced = True
+    routes = library.routes
+    models = [value for route in routes["model"] for value in _at(t, arguments, route)]
+    models = [value for value in models if value.literal is not None]
+    assumed = t.project.options.assume_model
+    if assumed and not any(isinstance(value.thing, Const) for value in models):
+        models = [value.holding(Const(assumed)) for value in models] or t.constant(assumed, node)
+    followed = any(parse_id(value.literal) for value in models)
+    copies: dict[Container, Container] = {}
+    depth = FULL_DEPTH if followed else OTHER_MODELS_DEPTH
+    [frozen] = _frozen(t, [t.value(arguments, node)], depth, copies, followed)
+    assert isinstance(frozen.thing, Mapping)
+    call = Call(library, t.site(node), frozen.thing, models)
+    call.operation, call.client, call.followed = operation, client, followed
+    call.streamed = streamed or any(
+        value.literal is True
+        for route in routes.get("stream", ())
+        for value in _at(t, arguments, route)
+    )
+    call.guard, call.time = t.path.guard, next(t.clock)
+    call.stack, call.loops = t.frame.stack, t.loops
+    reasons = t.choice([frozen.holding(Const(why)) for why in STOP_REASONS])
+    call.outcomes = {value.literal: value.when for value in reasons}
+    # One literal, so that "no tool call" can be said as its negation.
+    call.outcomes["tool_use"] = frozenset(x for x in call.outcomes["tool_use"] if x > 0)
+    t.trace.calls.append(call)
+    if followed:
+        t.trace.follows_reply = True
+        _describe_prefix(t, call)
+    return call
+
+
+def reply(t: Tracer, call: Call, shape: Shape, node: ast.AST) -> Values:
+    return [t.value(Part(call, shape), node)]
+
+
+def configure(
+    t: Tracer,
+    library: Library,
+    settings: Mapping,
+    node: ast.AST,
+    state: str = "",
+    base: Handle | None = None,
+) -> Values:
+    """Make a library's object. Its request counts even if no call on it comes into view."""
+    handle = Handle(library, settings, state)
+    handle.draft = send(t, library, settings, node, base=base)
+    handle.draft.is_draft = True
+    return [t.value(handle, node)]
+
+
+def layered(t: Tracer, node: ast.AST, *layers: Mapping) -> Mapping:
+    """Settings with later ones on top. A new field belongs where the first was written."""
+    settings = Mapping(layers[0].site, t.path.guard)
+    for layer in layers:
+        containers.spread(t, settings, [t.value(layer, node)], node)
+    return settings
+
+
+def _at(t: Tracer, arguments: Mapping, route: Route) -> Values:
+    values = [Value(arguments, *arguments.site)]
+    for key in route:
+        tables = [(value, value.thing) for value in values if isinstance(value.thing, Mapping)]
+        values = [v.under(base.when) for base, table in tables for v in t.force(table.get(key))]
+        if not values:
+            return []
+    return t.possible(values)
+
+
+def _frozen(
+    t: Tracer, values: Values, depth: int, copies: dict[Container, Container], force: bool
+) -> Values:
+    found = []
+    for value in t.possible(t.force(values) if force and depth else values):
+        thing = value.thing
+        if not isinstance(thing, Mapping | Seq) or isinstance(thing, Instance) or not depth:
+            found.append(value)
+            continue
+        if thing not in copies:
+            if isinstance(thing, Mapping):
+                copies[thing] = table = Mapping(thing.site, thing.guard, thing.loops)
+                table.keys, table.unknown = thing.keys, t.possible(thing.unknown)
+                for key, entries in list(thing.entries.items()):
+                    # Other models' settings are needed only to see what they share with Opus.
+                    if (
+                        not force
+                        and depth == OTHER_MODELS_DEPTH
+                        and key not in ("messages", "system")
+                    ):
+                        entries = t.force(entries)
+                    table.entries[key] = _frozen(t, entries, depth - 1, copies, force)
+            else:
+                copies[thing] = seq = Seq(thing.site, thing.guard, [], thing.ordered)
+                seq.items = [
+                    Item(_frozen(t, item.values, depth - 1, copies, force), item.when)
+                    for item in list(thing.items)
+                    if t.path.denied.isdisjoint(item.when)
+                ]
+            copies[thing].original, copies[thing].mutations = thing, list(thing.mutations)
+        found.append(value.holding(copies[thing]))
+    return found
+
+
+def _describe_prefix(t: Tracer, call: Call) -> None:
+    def field(name: str) -> Values:
+        routes = call.library.routes.get(name, ())
+        found = [value for route in routes for value in _at(t, call.arguments, route)]
+        return [value for value in found if value.literal is not None]
+
+    tools = field("tools")
+    entries = [v for tool in tools if isinstance(tool.thing, Seq) for v in tool.thing.values]
+    computers = [
+        entry
+        for entry in entries
+        if isinstance(entry.thing, Mapping)
+        and str(entry.thing.literal("type")).startswith("computer_2")
+    ]
+    others = len(entries) > len(computers) or not all(isinstance(v.thing, Seq) for v in tools)
+    call.tool_kinds = ("computer",) * bool(computers) + ("tool_use",) * (
+        others or bool(call.arguments.unknown) or bool(tools and not entries)
+    )
+    call.fingerprints = {
+        name: fingerprint(t, field(name)) for name in ("system", "tools", "effort")
+    }
+    for history in field("messages"):
+        if isinstance(history.thing, Seq):
+            call.turn_prints[history.thing] = [
+                fingerprint(t, i.values) for i in history.thing.items
+            ]

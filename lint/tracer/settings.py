@@ -1,0 +1,94 @@
+"""Values that come from outside the code: the environment, config files and the command line."""
+
+from __future__ import annotations
+
+import ast
+import re
+from typing import TYPE_CHECKING
+
+from opus_migrate.lint.tracer import constants, expressions
+from opus_migrate.lint.tracer.records import Frame
+from opus_migrate.lint.tracer.values import Args, Class, Mapping, Opaque, Value, Values
+
+if TYPE_CHECKING:
+    from opus_migrate.lint.tracer.core import Tracer
+
+DATA_SUFFIXES = (".yaml", ".yml", ".json", ".toml")
+SETTING = re.compile(r".*claude.*|[\d.]+")
+
+
+def data_file(t: Tracer, path: str) -> Values:
+    source = t.project.source(path)
+    if path in t.project.unreadable:
+        t.trace.needed.append(source)
+        return []
+    if path not in t.memo:
+        t.memo[path] = expressions.read_data(t, Frame(source))
+    return t.memo[path]
+
+
+def environment(t: Tracer, names: Values, default: Values, node: ast.AST) -> Values:
+    """A variable's value in the nearest `.env` files, or its default, or what production sets."""
+    name = next((v.literal for v in t.force(names) if isinstance(v.literal, str)), "")
+    found = [
+        value
+        for path in (t.project.env_files(str(t.frame.source.path), name) if name else [])
+        for table in data_file(t, path)
+        if isinstance(table.thing, Mapping)
+        for value in table.thing.get(name)
+        # Keys and placeholders are of no use here, and must never reach a report.
+        if SETTING.fullmatch(str(value.literal)) or ("MODEL" in name and path.endswith(".env"))
+    ]
+    default = [value for value in default if value.literal not in (None, "")]
+    return t.overridable(t.choice(t.hop(found + default, node)), node, f"env {name}")
+
+
+def field(t: Tracer, cls: Class, statement: ast.AnnAssign, default: Values) -> Values:
+    """A pydantic-settings field, which its variable overrides."""
+    prefix = re.search(r"env_prefix[\"']?\s*[=:]\s*[\"'](\w+)", cls.frame.source.code(cls.node))
+    name = (prefix[1] if prefix else "") + ast.unparse(statement.target)
+    for keyword in getattr(statement.value, "keywords", []):
+        if keyword.arg in ("alias", "validation_alias", "env"):
+            name = str(getattr(keyword.value, "value", name))
+    values = environment(t, t.constant(name.upper(), statement), default, statement)
+    if ast.unparse(statement.annotation).startswith(("int", "float")):
+        return constants.fold(t, number, [t.force(values)], statement, converts=True)
+    return values
+
+
+def number(text: object) -> float:
+    return int(str(text)) if str(text).isdigit() else float(str(text))
+
+
+def load(t: Tracer, given: Values, node: ast.AST) -> Values:
+    """The contents of the data file whose name went into a call such as `yaml.safe_load`."""
+    words = [value.literal for value in constants.texts(t, given) if len(value.literal) < 300]
+    names = [word for word in words if word.endswith(DATA_SUFFIXES)]
+    paths = [t.project.data_file(name, words, str(t.frame.source.path)) for name in names]
+    found = [value for path in dict.fromkeys(paths) if path for value in data_file(t, path)]
+    return t.choice(t.hop(found, node)) or t.unknown(node, given)
+
+
+def add_argument(t: Tracer, parser: Opaque, args: Args, node: ast.AST) -> None:
+    flags = [str(values[0].literal) for values in args.positional if values]
+    flag = next((flag for flag in flags if flag.startswith("--")), flags[0] if flags else "")
+    name = args.keywords.literal("dest") or flag.lstrip("-").replace("-", "_")
+    default = [value for value in args.get(None, "default") if value.literal is not None]
+    choices = args.get(None, "choices")
+    if "model" in str(name) and choices:
+        # Each choice that a user can make is a request of its own.
+        offered = [v for item in t.items(t.force(choices), node) for v in item.values]
+        taken = {value.literal for value in t.force(default)}
+        default += [v for v in offered if v.literal not in taken and "claude" in str(v.literal)]
+        default = t.choice(default)
+    options(t, parser, node).entries[name] = t.overridable(default, node, "option")
+
+
+def options(t: Tracer, parser: Opaque, node: ast.AST) -> Mapping:
+    """The namespace of an argparse parser, which its groups and subparsers share."""
+    root = [link for link in parser.chain() if link.args is not None][-1:] or [parser]
+    key = (root[0], "options")
+    if key not in t.memo:
+        t.memo[key] = [Value(Mapping(t.site(node)), t.frame.source, node)]
+    assert isinstance(namespace := t.memo[key][0].thing, Mapping)
+    return namespace

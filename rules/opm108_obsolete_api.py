@@ -1,0 +1,85 @@
+"""Tool versions, fields and headers that are no longer accepted."""
+
+from collections.abc import Iterator
+
+from opus_migrate.lint.models import DOCS
+from opus_migrate.lint.program import Program
+from opus_migrate.lint.request import Request
+from opus_migrate.lint.tracer.values import Mapping
+from opus_migrate.rules.changes import DropBeta, MoveFormat, RenewTool
+from opus_migrate.rules.faults import rejected
+from opus_migrate.rules.rule import Fault, Rule
+
+EDITOR = ("text_editor_20250728", "str_replace_based_edit_tool")
+SUCCESSORS = {
+    "text_editor_20241022": EDITOR,
+    "text_editor_20250124": EDITOR,
+    "text_editor_20250429": EDITOR,
+    "bash_20241022": ("bash_20250124", "bash"),
+    "code_execution_20250522": ("code_execution_20260521", "code_execution"),
+}
+CLASHES_WITH_TOOLSETS = "fine-grained-tool-streaming-2025-05-14"
+FORMAT_BETA = "structured-outputs-2025-11-13"
+
+
+def check(program: Program) -> Iterator[Fault]:
+    for request in program.checked:
+        for tool in request.tools:
+            if successor := SUCCESSORS.get(tool.kind):
+                label, change = f"{tool.kind} is not supported", RenewTool(tool.value, *successor)
+                yield rejected(request, tool.value, label, f"use {successor[0]}", change)
+        if any("_toolset_" in tool.kind for tool in request.tools):
+            for beta in request.betas:
+                if CLASHES_WITH_TOOLSETS in beta.literal:
+                    label = "this beta cannot be used with a toolset"
+                    yield rejected(
+                        request, beta, label, "remove it", DropBeta(CLASHES_WITH_TOOLSETS)
+                    )
+        for value in request.get("output_format"):
+            if type(value.thing) is Mapping and not _still_accepted(request):
+                fix = "move it to `output_config.format`"
+                yield rejected(request, value, "`output_format` has moved", fix, MoveFormat(value))
+
+
+def _still_accepted(request: Request) -> bool:
+    """The API takes it with its header, but the SDK's keyword has refused a dict since 1.0."""
+    has_header = any(FORMAT_BETA in beta.literal for beta in request.betas)
+    as_keyword = request.library.has_ceiling and request.at(("output_format",))
+    return has_header and not (as_keyword and request.allows("anthropic", "1.0.0"))
+
+
+RULE = Rule(
+    code="OPM108",
+    name="obsolete-api",
+    severity="error",
+    summary="An old tool version, field or beta header is sent.",
+    explanation="""\
+## What it does
+
+Reports old versions of the text editor, bash and code execution tools, a raw `output_format`, and
+`fine-grained-tool-streaming-2025-05-14` beside a toolset. `output_format=SomeType` on `parse` and
+`stream` is still right.
+
+## Why
+
+Each is a 400.
+
+## Fix
+
+Uses the current version or field, or removes the header. The text editor has a new name, which is
+also changed where the code compares against it, and no `undo_edit` command.
+""",
+    check=check,
+    bad="""\
+reply = client.messages.create(
+    model="claude-opus-5",
+    max_tokens=16000,
+    tools=[{"type": "text_editor_20250124", "name": "str_replace_editor"}],
+    messages=[{"role": "user", "content": "Hi"}],
+)
+""",
+    good="""\
+""",
+    source=DOCS + "models/opus-5-5/migration-guide",
+    api_error=("'claude-opus-5-5' does not support tool types: text_editor_20250124."),
+)

@@ -1,0 +1,118 @@
+"""Readers that take a reply's first block, or every block, for text."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from opus_migrate.lint.models import DOCS
+from opus_migrate.lint.program import Program
+from opus_migrate.lint.request import Request
+from opus_migrate.lint.tracer.records import Use
+from opus_migrate.rules.changes import PickByType, SkipOtherDeltas, UseTextProperty
+from opus_migrate.rules.rule import Fault, Rule
+
+KINDS = {
+    "text": "text", "citations": "text", "parsed_output": "text", "thinking": "thinking",
+    "reasoningContent": "thinking", "input": "tool_use", "name": "tool_use", "id": "tool_use",
+    "toolUse": "tool_use", "tool_use": "tool_use", "tooluse": "tool_use",
+}  # fmt: skip
+FIX = "pick the block by its type"
+
+
+def check(program: Program) -> Iterator[Fault]:
+    for request in program.checked:
+        message = f"a reply from {request.judged_as.title} can start with thinking blocks"
+        uses = request.uses("read", "compare", "missing", "iterate")
+        for pick in request.uses("pick"):
+            change = PickByType(pick, _wanted_kind(request, pick, uses))
+            yield Fault(
+                pick.site.span("this block is taken by position"), message, request, FIX, change
+            )
+        for use in uses:
+            if use.kind == "missing" and use.part.kind == "thinking" and not _is_caught(use):
+                yield from _missing_field(request, use, message)
+            elif use.detail == "content" and _is_taken_for_text(use, request):
+                span = use.site.span("with thinking, this is a list and not a string")
+                yield Fault(span, message, request, "use `.text`", UseTextProperty(use))
+
+
+def _wanted_kind(request: Request, pick: Use, uses: list[Use]) -> str:
+    """The one kind of block whose fields are read; empty if there are several or none."""
+    own = [use for use in uses if use.part.taken is pick and use.part.role in ("block", "type")]
+    kinds = {KINDS[use.detail] for use in own if use.detail in KINDS}
+    return kinds.pop() if len(kinds) == 1 else ""
+
+
+def _missing_field(request: Request, use: Use, message: str) -> Iterator[Fault]:
+    part = use.part
+    if part.role == "block" and part.taken and part.taken.part.role == "content":
+        span = use.site.span(f"a thinking block has no `{use.detail}`")
+        kind = "text" if use.detail == "text" and not request.call.tool_kinds else ""
+        yield Fault(span, message, request, FIX, PickByType(part.taken, kind))
+    elif part.role != "event" and use.detail in ("text", "partial_json", "name", "id"):
+        span = use.site.span(f"for thinking there is no `{use.detail}`")
+        yield Fault(span, message, request, "check its type first", SkipOtherDeltas(use))
+
+
+def _is_caught(use: Use) -> bool:
+    """Whether a `try` inside the loop skips the blocks that lack the field."""
+    for node in use.site.source.ancestors(use.site.node):
+        if isinstance(node, ast.For | ast.AsyncFor):
+            break
+        handlers = [handler.type for handler in getattr(node, "handlers", ())]
+        if any(
+            not kind or re.search("Attribute|Key|Exception", ast.unparse(kind)) for kind in handlers
+        ):
+            return True
+    return False
+
+
+def _is_taken_for_text(use: Use, request: Request) -> bool:
+    """Whether LangChain's `content` is used with no sign that it may be a list."""
+    content = use.part.shape.fields.get("content")
+    if use.kind != "read" or getattr(content, "role", "") != "mixed":
+        return False
+    later = [u for u in request.uses("compare", "iterate", "keep") if u.part.parent is use.part]
+    if any(u.kind == "iterate" or u.detail in ("str", "list") for u in later):
+        return False
+    holder = next(use.site.source.ancestors(use.site.node))
+    holder = use.site.source.parents[holder] if isinstance(holder, ast.keyword) else holder
+    return not (isinstance(holder, ast.Call) and ast.unparse(holder.func).endswith("AIMessage"))
+
+
+RULE = Rule(
+    code="OPM202",
+    name="first-block-text",
+    severity="warning",
+    summary="A block is picked by position, or is assumed to be text.",
+    explanation="""\
+## What it does
+
+Follows each reply to its readers, and reports `content[0]` and any other index from the front, a
+loop that reads `.text` from every block, a stream that reads it from every delta, and LangChain's
+`content` used as a string.
+
+## Why
+
+A reply can start with none, one or several thinking blocks, so `content[1]` is no safer than
+`content[0]`. The read then raises or, behind a guard, silently loses the answer.
+
+## Fix
+
+Filters the blocks by type first. A reply with no text still raises `IndexError`, so existing
+handlers go on working, and a check for an empty reply looks at the filtered list.
+""",
+    check=check,
+    bad="""\
+reply = client.messages.create(
+    model="claude-opus-5",
+    max_tokens=16000,
+    messages=[{"role": "user", "content": "Hi"}],
+)
+print(reply.content[0].text)
+""",
+    good="""\
+""",
+    source=DOCS + "models/opus-5-5/migration-guide",
+    holds=True,
+)
