@@ -64,3 +64,11 @@ def headline(finding: Finding) -> str:
 def advice(finding: Finding) -> str | None:
     """`fix:` for what the tool does, `help:` for what a person must do."""
     return finding.fix and f"{'fix' if finding.fixable else 'help'}: {finding.fix}"
+
+
+def with_advice(finding: Finding) -> str:
+    """Everything in one line, for formats that have a single field for words."""
+    words = advice(finding)
+    if not words:
+        return headline(finding)
+    return f"{headline(finding).rstrip('.')}. {words[0].upper()}{words[1:]}"

@@ -8,11 +8,16 @@ from opus_migrate.rules.analysis import Analysis
 
 
 def summary_lines(report: Report) -> list[str]:
+    # `fix` lists the conditions among its notes.
+    return [*(() if report.migration else conditions(report.analysis)), *verdict_lines(report)]
+
+
+def verdict_lines(report: Report) -> list[str]:
     if not report.analysis.files and not report.findings:
         return ["Nothing was scanned: the given paths hold no file that opus-migrate reads."]
     if report.migration is None:
         verdict = f"{_findings_line(report)} {_forecast(report)}".rstrip()
-        return [*conditions(report.analysis), requests_line(report.analysis), verdict]
+        return [requests_line(report.analysis), verdict]
     requests = requests_line(report.migration.after)
     if report.is_preview and report.migration.files:
         requests = f"With the patch, {requests}"
