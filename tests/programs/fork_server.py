@@ -25,7 +25,15 @@ _SDK = ("anthropic.resources.beta", "anthropic.resources.messages", "httpcore2")
 SLOW_IMPORTS = {
     "anthropic": _SDK,
     "boto3": ("boto3",),
+    "claude_agent_sdk": ("claude_agent_sdk",),
+    "instructor": (*_SDK, "instructor", "openai"),
+    "langchain": (*_SDK, "langchain_anthropic.chat_models", "langchain.agents"),
     "langchain_anthropic": (*_SDK, "langchain_anthropic.chat_models"),
+    "langchain_aws": ("langchain_aws.chat_models",),
+    "litellm": ("litellm", "litellm.main", "litellm.router"),
+    "llama_index": (*_SDK, "llama_index.llms.anthropic"),
+    "openai": ("openai.resources.chat", "httpcore2"),
+    "pydantic_ai": (*_SDK, "pydantic_ai.agent", "pydantic_ai.models.anthropic"),
 }
 HUNG_AFTER_SECONDS = 90
 

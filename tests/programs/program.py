@@ -15,11 +15,15 @@ from .stand_in.server import StandIn
 
 URL_VARIABLES = (
     "ANTHROPIC_BASE_URL", "ANTHROPIC_API_URL", "ANTHROPIC_API_BASE", "ANTHROPIC_BEDROCK_BASE_URL",
-    "ANTHROPIC_VERTEX_BASE_URL", "AWS_ENDPOINT_URL",
+    "ANTHROPIC_VERTEX_BASE_URL", "ANTHROPIC_FOUNDRY_BASE_URL", "ANTHROPIC_AWS_BASE_URL",
+    "AWS_ENDPOINT_URL",
 )  # fmt: skip
 # Without keys the cloud SDKs ask a metadata address, and LiteLLM downloads its model table.
 ENVIRONMENT = {
     "ANTHROPIC_API_KEY": "dummy",
+    "ANTHROPIC_AWS_API_KEY": "dummy",
+    "ANTHROPIC_FOUNDRY_API_KEY": "dummy",
+    "OPENROUTER_API_KEY": "dummy",
     "AWS_ACCESS_KEY_ID": "dummy",
     "AWS_SECRET_ACCESS_KEY": "dummy",
     "AWS_DEFAULT_REGION": "us-east-1",
@@ -57,8 +61,14 @@ def isolate() -> None:
 
 def run(job: Job) -> Outcome:
     """Run the program in this process, which must be isolated and is of no use afterwards."""
-    server = StandIn(ScriptedModel(job.script, job.refuse))
+    server = StandIn(ScriptedModel(job.script, job.refuse, job.answer))
     os.environ.update(dict.fromkeys(URL_VARIABLES, server.url), HOME=job.folder)
+    os.environ["ANTHROPIC_BEDROCK_MANTLE_BASE_URL"] = f"{server.url}/mantle"
+    os.environ["OPENROUTER_BASE_URL"] = f"{server.url}/api/v1"
+    if "claude_agent_sdk" in sys.modules:
+        from .stand_in.claude_code import replace_cli
+
+        replace_cli(server)
     os.chdir(job.folder)
     sys.path[:0] = [job.folder, os.path.join(job.folder, "src")]
     sys.dont_write_bytecode = True

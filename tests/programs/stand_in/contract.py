@@ -13,11 +13,17 @@ UPDATES_BETA = "thinking-display-updates-2026-08-18"
 COMPUTER_BETA = "computer-use-2025-11-24"
 TOOL_CHANGES_BETA = "mid-conversation-tool-changes-2026-07-01"
 INLINE_TOOLS_BETA = "inline-tools-2026-09-15"
+OUTPUT_FORMAT_BETA = "structured-outputs-2025-11-13"
+EDITOR_NAMES = {
+    "text_editor_20250124": "str_replace_editor",
+    "text_editor_20250728": "str_replace_based_edit_tool",
+}
+RETIRED_TOOLS = ("text_editor_20250124", "code_execution_20250522")
 SAMPLING = ("temperature", "top_p", "top_k")
 FIELDS = {
     *SAMPLING, "model", "max_tokens", "messages", "system", "tools", "tool_choice", "thinking",
     "output_config", "stream", "metadata", "stop_sequences", "cache_control", "service_tier",
-    "context_management", "anthropic_version", "anthropic_beta",
+    "context_management", "anthropic_version", "anthropic_beta", "output_format",
 }  # fmt: skip
 NOT_IN_STRICT = {
     "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minLength",
@@ -60,7 +66,7 @@ MODELS = {
 class Request:
     body: Json
     betas: set[str]
-    platform: str = "api"  # Or "bedrock", "vertex".
+    platform: str = "api"  # Or "bedrock", "vertex", "openrouter".
     version: str = "2023-06-01"
 
     @property
@@ -68,6 +74,10 @@ class Request:
         """The model's short name. Only 4.5 and 4.6 IDs may carry a date or version suffix."""
         given = self.body.get("model", "")
         prefix = r"(?:\w+\.)?anthropic\." if self.platform == "bedrock" else ""
+        if self.platform == "openrouter":
+            slug = re.fullmatch(r"anthropic/(claude-\w+-\d(?:\.\d)?)", given)
+            require(slug, f"{given} is not a valid model ID")
+            given = slug[1].replace(".", "-")
         match = re.fullmatch(rf"{prefix}claude-(\w+-\d(?:-\d)?)([-@]\d{{8}})?(-v1(?::0)?)?", given)
         if not match or match[1] not in MODELS:
             raise Rejected(f"model: {given} not found")
@@ -93,6 +103,10 @@ class Request:
         return [block["tool"] for block in content if block["type"] == "tool_addition"]
 
     @property
+    def output_format(self) -> Json:
+        return self.part("output_config").get("format") or self.part("output_format")
+
+    @property
     def forced(self) -> bool:
         return self.part("tool_choice").get("type") in ("any", "tool")
 
@@ -109,6 +123,8 @@ def require(condition: object, message: str) -> None:
 def enforce(request: Request) -> None:
     for field in request.body:
         require(field in FIELDS, f"{field}: Extra inputs are not permitted")
+    if "output_format" in request.body:
+        require(OUTPUT_FORMAT_BETA in request.betas, f"output_format: needs {OUTPUT_FORMAT_BETA}")
     require(request.body.get("max_tokens", 0) <= 128_000, "max_tokens: above the model's maximum")
     for field in SAMPLING:
         allowed = request.version < "2026-10-21" and (
@@ -155,7 +171,7 @@ def _tools(request: Request) -> None:
         by_name = added["type"] == "tool_reference" and TOOL_CHANGES_BETA in request.betas
         require(by_name or INLINE_TOOLS_BETA in request.betas, "tool_addition needs a beta header")
     schemas = [tool["input_schema"] for tool in request.tools if tool.get("strict")]
-    if output := request.part("output_config").get("format"):
+    if output := request.output_format:
         schemas.append(output["schema"])
     for schema in schemas:
         # Seen in September 2026; later documentation disagrees, so a fix must not depend on it.
@@ -164,7 +180,10 @@ def _tools(request: Request) -> None:
     for tool in request.tools:
         kind = tool.get("type", "")
         unsupported = f"'claude-{request.name}' does not support tool types: {kind}."
-        if kind == TOOLSET:
+        require(kind not in RETIRED_TOOLS or not request.model.bound, unsupported)
+        if name := EDITOR_NAMES.get(kind):
+            require(tool["name"] == name, f"tools.{kind}.name: Input should be '{name}'")
+        elif kind == TOOLSET:
             require(request.model.toolset, unsupported)
             for key in tool.keys() - {"type", "configs", "cache_control", "allowed_callers"}:
                 raise Rejected(f"tools.{TOOLSET}.{key}: Extra inputs are not permitted")

@@ -1,14 +1,18 @@
-"""Serves the scripted model on loopback, under the Claude API, Bedrock and Google Cloud paths."""
+"""Serves the scripted model on loopback, under each platform's paths."""
 
+import base64
 import json
 import re
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote, urlsplit
 
-from . import wire
+from . import chat, converse, streaming
 from .contract import Json, Rejected, Request, enforce
 from .model import ScriptedModel
+
+EVENT_STREAM = "text/event-stream"
+AWS_EVENT_STREAM = "application/vnd.amazon.eventstream"
 
 
 class StandIn(ThreadingHTTPServer):
@@ -19,19 +23,30 @@ class StandIn(ThreadingHTTPServer):
         self.requests: list[Json] = []  # Each body, with its beta headers under "betas".
         self.rejections: list[str] = []
         self.batch: list[Json] = []
+        self.threads: dict[str, Json] = {}  # By a reply's ID, the conversation up to that reply.
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
     def answer(self, request: Request, count_only: bool = False) -> Json:
-        self.requests.append({**request.body, "betas": sorted(request.betas)})
+        body = request.body
+        thread = body.pop("thread", None)
+        if thread and thread["type"] == "continue":
+            held = self.threads[thread["previous_message_id"]]
+            body |= held | {"messages": held["messages"] + body["messages"]}
+        self.requests.append({**body, "betas": sorted(request.betas)})
         try:
             if count_only:
                 enforce(request)
                 return {"input_tokens": 10}
-            return self.model.reply(request)
+            reply = self.model.reply(request)
         except Rejected as error:
             self.rejections.append(str(error))
             detail = {"type": "invalid_request_error", "message": str(error)}
             return {"type": "error", "error": detail, "message": str(error)}
+        if thread:
+            turns = [*body["messages"], {"role": "assistant", "content": reply["content"]}]
+            fixed = {field: body[field] for field in ("system", "tools") if field in body}
+            self.threads[reply["id"]] = {**fixed, "messages": turns}
+        return reply
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -47,21 +62,23 @@ class _Handler(BaseHTTPRequestHandler):
             self.server.batch = [self._batch_item(item) for item in body["requests"]]
             self.do_GET()
             return
-        converse, platform = path.endswith("/converse"), "api"
-        if converse:
-            body = wire.from_converse(body)
-        if match := re.search(r"^/model/(.+)/(invoke|converse)$", path):
+        operation, platform = path.rpartition("/")[2], "api"
+        if operation.startswith("converse"):
+            body = converse.from_converse(body)
+        elif operation == "completions":
+            platform = "openrouter" if path.startswith("/api/") else "api"
+            body = chat.from_chat(body, platform == "openrouter")
+        if match := re.search(r"^/model/(.+)/[\w-]+$", path):
             body["model"], platform = match[1], "bedrock"
         elif match := re.search(r"/models/(.+):(raw|streamRaw)Predict$", path):
             body["model"], platform = match[1], "vertex"
-        reply = self.server.answer(self._request(body, platform), path.endswith("/count_tokens"))
+        elif path.startswith("/mantle/"):
+            platform = "bedrock"
+        reply = self.server.answer(self._request(body, platform), operation == "count_tokens")
         if "error" in reply:
             self._send(json.dumps(reply), status=400)
-        elif body.get("stream"):
-            frames = (f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in wire.events(reply))
-            self._send("".join(frames), "text/event-stream")
         else:
-            self._send(json.dumps(wire.to_converse(reply) if converse else reply))
+            self._send(*_spell(reply, operation, body.get("stream", False)))
 
     def do_GET(self) -> None:
         if "/results" in self.path:
@@ -80,9 +97,33 @@ class _Handler(BaseHTTPRequestHandler):
         kind, key = ("errored", "error") if "error" in reply else ("succeeded", "message")
         return {"custom_id": item["custom_id"], "result": {"type": kind, key: reply}}
 
-    def _send(self, text: str, kind: str = "application/json", status: int = 200) -> None:
+    def _send(
+        self, content: str | bytes, kind: str = "application/json", status: int = 200
+    ) -> None:
+        data = content.encode() if isinstance(content, str) else content
         self.send_response(status)
         self.send_header("content-type", kind)
-        self.send_header("content-length", str(len(text.encode())))
+        self.send_header("content-length", str(len(data)))
         self.end_headers()
-        self.wfile.write(text.encode())
+        self.wfile.write(data)
+
+
+def _spell(reply: Json, operation: str, stream: bool) -> tuple[str | bytes, str]:
+    """The response's body and content type."""
+    match operation:
+        case "converse":
+            reply = converse.to_converse(reply)
+        case "converse-stream":
+            frames = (streaming.aws_frame(*event) for event in converse.converse_events(reply))
+            return b"".join(frames), AWS_EVENT_STREAM
+        case "invoke-with-response-stream":
+            chunks = (base64.b64encode(json.dumps(e).encode()) for e in streaming.events(reply))
+            frames = (streaming.aws_frame("chunk", {"bytes": chunk.decode()}) for chunk in chunks)
+            return b"".join(frames), AWS_EVENT_STREAM
+        case "completions" if stream:
+            return streaming.server_sent(chat.chat_chunks(reply)) + "data: [DONE]\n\n", EVENT_STREAM
+        case "completions":
+            reply = chat.to_chat(reply)
+        case _ if stream:
+            return streaming.server_sent(streaming.events(reply)), EVENT_STREAM
+    return json.dumps(reply), "application/json"
