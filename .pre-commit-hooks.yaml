@@ -6,12 +6,12 @@
   language: python
   files: &files |
     (?x)
-      \.(py|ipynb|ya?ml|toml|json|env)$
+      \.(pyw?|ipynb|ya?ml|toml|json|env)$
     | (^|/)\.env\.[^/]+$
     | (^|/)\.claude/
     | (^|/)CLAUDE[^/]*\.md$
-    | (^|/)(uv|poetry|pdm)\.lock$
-    | (^|/)(requirements|constraints)([^/]*|/[^/]+)\.txt$
+    | (^|/)(uv|poetry|pdm|Pipfile)\.lock$
+    | ([Rr]equirements|constraints)([^/]*|/[^/]+)\.txt$
   require_serial: true
 
 # A model ID, its requests and their readers change together or not at all, and they are seldom

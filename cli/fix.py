@@ -33,7 +33,7 @@ def run(arguments: Namespace) -> int:
         is_preview=arguments.diff,
     )
     if arguments.diff:
-        write_patch(unified_diff(migration.files, _patch_base(report)), sys.stdout)
+        _print_patch(migration, options.root)
     elif options.overlay:
         [(path, data)] = options.overlay.items()
         changed = {change.path: change.after for change in migration.files}
@@ -61,8 +61,9 @@ def _not_fixed(migration: Migration) -> tuple[Finding, ...]:
     )
 
 
-def _patch_base(report: Report) -> Path:
-    """`git apply` reads paths from the top of the work tree, and refuses any with `..`."""
-    files = report.migration.files if report.migration else ()
-    base = report.repository
-    return base if all(change.path.is_relative_to(base) for change in files) else report.root
+def _print_patch(migration: Migration, root: Path) -> None:
+    """`git apply` refuses a path with `..`, so such a patch is spelled from the root."""
+    is_local = all(change.path.is_relative_to(Path.cwd()) for change in migration.files)
+    write_patch(unified_diff(migration.files, Path.cwd() if is_local else root), sys.stdout)
+    if not is_local:
+        say(f"Apply this patch in {root}")

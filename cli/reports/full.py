@@ -7,15 +7,14 @@ from rich.text import Text
 from opus_migrate.lint.files.source import Span
 from opus_migrate.reports import snippet, statistics
 from opus_migrate.reports.outcome import outcome
-from opus_migrate.reports.report import Report, advice, by_rule, headline
+from opus_migrate.reports.report import Report, advice, by_rule, headline, key_related
 from opus_migrate.reports.summary import summary_lines
 from opus_migrate.reports.terminal import SEVERITY_STYLES, Terminal
-from opus_migrate.reports.text import at_column, printable
+from opus_migrate.reports.text import at_column, at_row, first_few, printable
 from opus_migrate.rules.rule import Finding
 
 MOST_DRAWN = 10  # With more findings, each rule is drawn once and its repeats are listed.
 MOST_REPEATS = 5  # Of a warning or a note. Every error is listed.
-MOST_RELATED = 3
 
 
 def write(report: Report, stream: TextIO) -> None:
@@ -41,7 +40,7 @@ def write(report: Report, stream: TextIO) -> None:
 
 def _finding(terminal: Terminal, finding: Finding, repeats: list[Finding]) -> list[Text]:
     rule, style = finding.rule, SEVERITY_STYLES[finding.severity]
-    related = finding.related[:MOST_RELATED]
+    related = key_related(finding)
     width = snippet.gutter_width([finding.span, *related])
     title = Text.assemble(
         (f"{finding.severity}[{rule.code} {rule.name}]", style),
@@ -55,8 +54,9 @@ def _finding(terminal: Terminal, finding: Finding, repeats: list[Finding]) -> li
         lines.append(_location(":::", span, width))
         lines += snippet.draw(terminal, span, width, "-", snippet.GUTTER_STYLE)
     remark = snippet.gutter(width, mark="= ")
-    if more := len(finding.related) - len(related):
-        lines += terminal.hang(remark, Text(f"and {more:,} more related places"))
+    if others := [at_row(span) for span in finding.related if span not in related]:
+        also = Text.assemble(("also", "bold"), f": {printable(first_few(others))}")
+        lines += terminal.hang(remark, also)
     if words := advice(finding):
         text = Text(printable(words))
         text.stylize("bold", 0, words.index(":"))

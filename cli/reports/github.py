@@ -3,7 +3,7 @@
 from itertools import zip_longest
 from typing import TextIO
 
-from opus_migrate.reports.report import Report, advice, by_rule, headline
+from opus_migrate.reports.report import Report, advice, by_rule, headline, key_related
 from opus_migrate.reports.text import at_column, printable
 from opus_migrate.rules.rule import Finding
 
@@ -34,7 +34,7 @@ def _annotation(finding: Finding, report: Report) -> str:
     # The log shows only the message, so that has the place too.
     lines = [
         f"{at_column(finding.span)}: {headline(finding)}",
-        *(f"{at_column(span)}: {span.label}" for span in finding.related),
+        *(f"{at_column(span)}: {span.label}" for span in key_related(finding)),
         advice(finding),
     ]
     message = "\n".join(map(printable, filter(None, lines))).translate(_MESSAGE_ESCAPES)

@@ -55,10 +55,12 @@ def _plan(report: Report) -> Plan:
             fixed=list(migration.fixed),
             notes=behaviour_notes(migration),
         )
-    held = [group for group in report.analysis.groups if group.blockers]
+    given = set(report.analysis.tally.to_migrate)
+    groups = [group for group in report.analysis.groups if not given.isdisjoint(group.requests)]
+    held = [group for group in groups if group.blockers]
     waiting = {finding for group in held for finding in group.findings}
     return Plan(
-        moving=[group for group in report.analysis.groups if not group.blockers],
+        moving=[group for group in groups if not group.blockers],
         held=held,
         tasks=[(f, f.fix or headline(f)) for group in held for f in group.blockers],
         fixed=[f for f in report.shown if f.fixable and f.severity != "note" and f not in waiting],

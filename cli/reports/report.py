@@ -33,7 +33,7 @@ class Report(NamedTuple):
 
     @property
     def repository(self) -> Path:
-        """The folder from which code hosts and patches spell paths."""
+        """The folder from which code hosts spell paths."""
         return self.root if (self.root / ".git").exists() else Path.cwd()
 
     def repository_path(self, path: Path) -> str:
@@ -52,6 +52,14 @@ def by_rule(findings: list[Finding]) -> list[list[Finding]]:
         key = SEVERITIES.index(finding.severity), finding.rule.code
         repeats.setdefault(key, []).append(finding)
     return [repeats[key] for key in sorted(repeats)]
+
+
+def key_related(finding: Finding) -> list[Span]:
+    """One related place of each kind. A shared constant can reach hundreds of requests."""
+    firsts: dict[str, Span] = {}
+    for span in finding.related:
+        firsts.setdefault(span.label, span)
+    return list(firsts.values())
 
 
 def headline(finding: Finding) -> str:

@@ -23,7 +23,8 @@ def page(rule: Rule) -> str:
     """A rule's page, in Markdown."""
     suffix = PurePosixPath(rule.example_path).suffix
     language = LANGUAGES.get(suffix, suffix.removeprefix("."))
-    holds = " Left unfixed, it holds its group on the old model." if rule.holds else ""
+    can_hold = rule.holds or rule.severity == "error"
+    holds = " Left unfixed, it holds its group on the old model." if can_hold else ""
     parts = [
         f"# {rule.name} ({rule.code})",
         f"{rule.summary.rstrip('.')}.",
