@@ -74,6 +74,7 @@ MODELS = (
 )
 BY_ID = {model.id: model for model in MODELS}
 TARGETS = tuple(model.id for model in MODELS if model.is_target)
+ROLLBACK = "claude-opus-5"  # Every rewritten request also works on this model.
 
 OPUS_ID = re.compile(
     r"claude-(?:3-opus|opus-(?P<major>\d)(?:(?P<dot>[-.])(?P<minor>\d)(?!\d))?"

@@ -40,6 +40,7 @@ class AskForTool(NamedTuple):
 class PickByType(NamedTuple):
     taken: Use
     kind: str  # Empty for any block but thinking.
+    index: int = 0  # Among the blocks of that kind.
 
 
 class SkipOtherDeltas(NamedTuple):
@@ -74,6 +75,7 @@ class ReplayThinking(NamedTuple):
 
 class KeepTools(NamedTuple):
     earlier: Call
+    otherwise: ExtendThinking
 
 
 class DropPrefill(NamedTuple):

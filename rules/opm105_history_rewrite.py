@@ -45,7 +45,7 @@ def _fault(request: Request, rewrite: Rewrite) -> Fault:
     change: Change | None = DROP_BLOCK
     fix = f"have the API drop the stale thinking (`drop_block`). To keep the reasoning, {instead}"
     if rewrite.kind == "no tools" and rewrite.earlier.library is request.library:
-        fix, change = instead, KeepTools(rewrite.earlier)
+        fix, change = instead, KeepTools(rewrite.earlier, DROP_BLOCK)
     elif request.platform == "bedrock-runtime":
         fix, change = f"{instead}: `drop_block` is unconfirmed on bedrock-runtime", None
     mark = call_span if rewrite.site == request.site else entry_span

@@ -2,8 +2,10 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
 
+from opus_migrate.lint.files.source import Site
 from opus_migrate.lint.models import DOCS
 from opus_migrate.lint.program import Program
 from opus_migrate.lint.request import Request
@@ -20,14 +22,24 @@ FIX = "pick the block by its type"
 
 
 def check(program: Program) -> Iterator[Fault]:
+    # A helper may serve several requests, and a guard reads the same block as its body.
+    wanted: dict[Hashable, set[str]] = defaultdict(set)
+    for request in program.checked:
+        for use in request.uses("read", "compare"):
+            taken = use.part.taken
+            if taken and use.part.by_position and use.part.role in ("block", "type"):
+                wanted[_place(taken)].update([KINDS[use.detail]] if use.detail in KINDS else [])
+    kinds = {place: found.pop() for place, found in wanted.items() if len(found) == 1}
     for request in program.checked:
         message = f"a reply from {request.judged_as.title} can start with thinking blocks"
-        uses = request.uses("read", "compare", "missing", "iterate")
-        for pick in request.uses("pick"):
-            change = PickByType(pick, _wanted_kind(request, pick, uses))
-            yield Fault(
-                pick.site.span("this block is taken by position"), message, request, FIX, change
-            )
+        picks = request.uses("pick")
+        for pick in picks:
+            kind = kinds.get(_place(pick), "")
+            peers = {int(p.detail) for p in picks if kinds.get(_place(p), "") == kind}
+            change = PickByType(pick, kind, sorted(peers).index(int(pick.detail)))
+            span = pick.site.span("this block is taken by position")
+            yield Fault(span, message, request, FIX, change)
+        uses = request.uses("read", "missing")
         for use in uses:
             if use.kind == "missing" and use.part.kind == "thinking" and not _is_caught(use):
                 yield from _missing_field(request, use, message)
@@ -36,11 +48,18 @@ def check(program: Program) -> Iterator[Fault]:
                 yield Fault(span, message, request, "use `.text`", UseTextProperty(use))
 
 
-def _wanted_kind(request: Request, pick: Use, uses: list[Use]) -> str:
-    """The one kind of block whose fields are read; empty if there are several or none."""
-    own = [use for use in uses if use.part.taken is pick and use.part.role in ("block", "type")]
-    kinds = {KINDS[use.detail] for use in own if use.detail in KINDS}
-    return kinds.pop() if len(kinds) == 1 else ""
+def _place(pick: Use) -> Hashable:
+    """The same for every read of one position in one reply's content."""
+    content = pick.value.site
+    return content.scope, content.code, pick.detail, _last_binding(content)
+
+
+def _last_binding(content: Site) -> int:
+    """The line on which the reply's variable was last set: a script may reuse the name."""
+    names = {node.id for node in ast.walk(content.node) if isinstance(node, ast.Name)}
+    stores = (n for n in ast.walk(content.scope) if isinstance(n, ast.Name) and n.id in names)
+    lines = (n.lineno for n in stores if isinstance(n.ctx, ast.Store))
+    return max((line for line in lines if line <= content.statement.lineno), default=0)
 
 
 def _missing_field(request: Request, use: Use, message: str) -> Iterator[Fault]:

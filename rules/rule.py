@@ -58,6 +58,9 @@ class Finding(NamedTuple):
     faults: tuple[Fault, ...]
     model_ids: frozenset[Site]
 
+    def __hash__(self) -> int:
+        return hash((self.rule.code, self.span))  # A change may hold a dictionary.
+
     @property
     def holds(self) -> bool:
         """Whether, left unfixed, it keeps its group on the old model."""

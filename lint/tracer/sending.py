@@ -28,7 +28,6 @@ if TYPE_CHECKING:
     from opus_migrate.lint.tracer.core import Tracer
 
 FULL_DEPTH = 16
-OTHER_MODELS_DEPTH = 4
 
 
 def send(
@@ -51,8 +50,12 @@ def send(
         models = [value.holding(Const(assumed)) for value in models] or t.constant(assumed, node)
     followed = any(parse_id(value.literal) for value in models)
     copies: dict[Container, Container] = {}
-    depth = FULL_DEPTH if followed else OTHER_MODELS_DEPTH
-    [frozen] = _frozen(t, [t.value(arguments, node)], depth, copies, followed)
+    if not followed:  # Its settings are needed only to see what it shares with Opus.
+        for key in (
+            arguments.entries.keys() - {"messages", "system"} if t.project.naming_opus else ()
+        ):
+            _frozen(t, arguments.entries[key], FULL_DEPTH, copies, force=True)
+    [frozen] = _frozen(t, [t.value(arguments, node)], FULL_DEPTH, copies, followed)
     assert isinstance(frozen.thing, Mapping)
     call = Call(library, t.site(node), frozen.thing, models)
     call.operation, call.client, call.followed = operation, client, followed
@@ -115,7 +118,8 @@ def _frozen(
     t: Tracer, values: Values, depth: int, copies: dict[Container, Container], force: bool
 ) -> Values:
     found = []
-    for value in t.possible(t.force(values) if force and depth else values):
+    ready = force or all(getattr(value.thing, "result", True) for value in values)
+    for value in t.possible(t.force(values) if ready and depth else values):
         thing = value.thing
         if not isinstance(thing, Mapping | Seq) or isinstance(thing, Instance) or not depth:
             found.append(value)
@@ -125,13 +129,6 @@ def _frozen(
                 copies[thing] = table = Mapping(thing.site, thing.guard, thing.loops)
                 table.keys, table.unknown = thing.keys, t.possible(thing.unknown)
                 for key, entries in list(thing.entries.items()):
-                    # Other models' settings are needed only to see what they share with Opus.
-                    if (
-                        not force
-                        and depth == OTHER_MODELS_DEPTH
-                        and key not in ("messages", "system")
-                    ):
-                        entries = t.force(entries)
                     table.entries[key] = _frozen(t, entries, depth - 1, copies, force)
             else:
                 copies[thing] = seq = Seq(thing.site, thing.guard, [], thing.ordered)

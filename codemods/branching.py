@@ -1,0 +1,139 @@
+"""Changes a call that other models share, by branching once on the model."""
+
+import ast
+from collections import defaultdict
+from typing import NamedTuple
+
+from opus_migrate.codemods.editor import Editor
+from opus_migrate.codemods.imports import import_name
+from opus_migrate.codemods.sharing import Sharing
+from opus_migrate.codemods.slots import Slot
+from opus_migrate.codemods.style import Code, indentation, is_pure, one_line, operand, starts_line
+from opus_migrate.codemods.unfixable import Unfixable
+from opus_migrate.lint.files.source import Site
+from opus_migrate.lint.request import Request
+
+REMOVED = object()
+
+
+class Variation(NamedTuple):
+    """A key that gets another value, or none, where the condition holds."""
+
+    slot: Slot
+    condition: str
+    key: str
+    value: object
+
+
+def model_test(editor: Editor, sharing: Sharing, request: Request, place: Site) -> str:
+    """Code, valid at this place, that is true of the migrating models alone."""
+    sharers = sharing.requests(place.node)
+    for hop in request.model.trail() if place.source.is_python else ():
+        site = hop.site
+        if site.source is not place.source or site.scope is not place.scope:
+            continue
+        if not set(sharers) <= set(sharing.requests(hop.node)) or not _is_known_at(site, place):
+            continue
+        subject = hop.node.arg if isinstance(hop.node, ast.arg) else operand(site)
+        has_other_opus = any(other.model_id and not other.is_checked for other in sharers)
+        word = request.judged_as.id if has_other_opus else "opus"
+        return f"{editor.style(place).literal(word)} in {subject}"
+    raise Unfixable("give Opus a call of its own: another model shares this one")
+
+
+def _is_known_at(expression: Site, place: Site) -> bool:
+    node = expression.node
+    if isinstance(node, ast.arg):
+        stores = (n for n in ast.walk(place.scope) if isinstance(getattr(n, "ctx", 0), ast.Store))
+        return not any(getattr(store, "id", "") == node.arg for store in stores)
+    if not isinstance(node, ast.expr) or isinstance(node, ast.Constant) or not is_pure(node):
+        return False
+    if expression.statement is place.statement:
+        return True
+    names = {child.id for child in ast.walk(node) if isinstance(child, ast.Name)}
+    first, last = sorted((place.statement.lineno, node.lineno))
+    return not any(
+        isinstance(child, ast.Name) and isinstance(child.ctx, ast.Store) and child.id in names
+        and first <= child.lineno <= last
+        for child in ast.walk(place.scope)
+    )  # fmt: skip
+
+
+def vary(editor: Editor, variation: Variation) -> None:
+    slot = variation.slot
+    if slot.holder and not starts_line(slot.container):
+        raise Unfixable("put this statement on a line of its own")
+    editor.record(slot.value.source, ("vary", slot.container.node, variation.key), variation)
+
+
+def write_branches(editor: Editor) -> None:
+    """Turn all variations of one call or dictionary into a single branch."""
+    grouped: dict[tuple[Site, str], list[Variation]] = defaultdict(list)
+    for variation in editor.take(Variation):
+        assert isinstance(variation, Variation)
+        grouped[variation.slot.container, variation.condition].append(variation)
+    for (container, condition), variations in grouped.items():
+        new = {v.key: v.value for v in variations if v.value is not REMOVED}
+        old = {v.key: v.slot for v in variations if v.key == v.slot.key}
+        if variations[0].slot.holder:
+            _branch_statement(editor, variations[0].slot, condition, new, bool(old))
+        elif new.keys() == old.keys() and len(new) == 1:
+            [(key, slot)] = old.items()
+            value = editor.style(slot.value).literal(new[key])
+            editor.replace(slot.value, f"{value} if {condition} else {operand(slot.value)}")
+        else:
+            _branch_entries(editor, container, condition, new, old)
+
+
+def _negated(condition: str) -> str:
+    return (
+        f"not ({condition})" if " and " in condition else condition.replace(" in ", " not in ", 1)
+    )
+
+
+def _branch_statement(
+    editor: Editor, slot: Slot, condition: str, new: dict[str, object], replaces: bool
+) -> None:
+    statement, step = slot.container, editor.style(slot.value).step
+    lines = [step + slot.statement(editor, key, value, step) for key, value in new.items()]
+    if not replaces:
+        editor.insert_after(statement, [f"if {condition}:", *lines])
+        return
+    parent = statement.parent
+    if (
+        not lines
+        and isinstance(parent, ast.If)
+        and parent.body == [statement.node]
+        and not parent.orelse
+    ):
+        test = statement.at(parent.test)
+        is_or = isinstance(parent.test, ast.BoolOp | ast.IfExp)
+        editor.replace(test, f"{operand(test) if is_or else test.code} and {_negated(condition)}")
+        return
+    head = [f"if {condition}:", *lines, "else:"] if lines else [f"if {_negated(condition)}:"]
+    gap = statement.source.newline + indentation(statement.source, statement.span().start)
+    editor.replace(statement, gap.join([*head, step + one_line(statement)]))
+
+
+def _branch_entries(
+    editor: Editor, container: Site, condition: str, new: dict[str, object], old: dict[str, Slot]
+) -> None:
+    style, statement = editor.style(container), container.at(container.statement)
+    others = {key: Code(one_line(slot.value)) for key, slot in old.items()}
+    for slot in old.values():
+        editor.remove(slot.value)
+    between = (n for n in container.source.ancestors(container.node) if not isinstance(n, ast.stmt))
+    is_nested = any(isinstance(n, ast.Lambda) or hasattr(n, "generators") for n in between)
+    repeats = isinstance(statement.node, ast.While | ast.If | ast.FunctionDef)
+    if not new or is_nested or repeats or not starts_line(statement):
+        choice = f"({style.literal(new)} if {condition} else {style.literal(others)})"
+        editor.add(container, "**", Code(choice))
+        return
+    name = editor.name(container, (container.node, condition), "options", "model_options")
+    indent, lines = indentation(container.source, statement.span().start) + style.step, []
+    if getattr(container.scope, "returns", None):  # A type checker reads this function.
+        lines = [f"{name}: dict[str, {import_name(editor, container, 'typing.Any')}]"]
+    for header, values in ((f"if {condition}:", new), ("else:", others)):
+        lines += [header, f"{style.step}{name} = {style.literal(values, indent, len(name) + 3)}"]
+    editor.insert_before(statement, lines)
+    editor.add(container, "**", Code(name))

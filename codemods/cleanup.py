@@ -1,0 +1,90 @@
+"""Removes the constants and imports that the other edits left with no use."""
+
+import ast
+import re
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+
+from opus_migrate.codemods.editor import Conflict, Editor
+from opus_migrate.codemods.style import is_pure
+from opus_migrate.codemods.unfixable import Unfixable
+from opus_migrate.lint.files.source import Site, Source, Span
+from opus_migrate.lint.project import Project
+
+
+def _loads(node: ast.AST) -> Counter[str]:
+    found = Counter[str]()
+    for child in ast.walk(node):
+        if isinstance(getattr(child, "ctx", None), ast.Load):
+            found[getattr(child, "id", None) or getattr(child, "attr", "")] += 1
+    return found
+
+
+def remove_dead_code(editor: Editor, original: Project, paths: Iterable[str]) -> None:
+    project = editor.project
+    for path in paths:
+        source = project.source(path)
+        if not source.is_python:
+            continue
+        before, now = _loads(original.source(path).tree), _loads(source.tree)
+        lost = {name for name in before - now if name}
+        for scope in ast.walk(source.tree):
+            if isinstance(scope, ast.FunctionDef | ast.AsyncFunctionDef):
+                _remove_bindings(editor, Site(source, scope), lost - _loads(scope).keys())
+        for name in sorted(lost - now.keys()):
+            _remove_global(editor, source, name)
+
+
+def _remove_global(editor: Editor, user: Source, name: str) -> None:
+    project = editor.project
+    word, pattern = name.encode(), re.compile(rf"\b{name}\b")
+    if len(pattern.findall(re.sub("#.*", "", user.text))) > 1:
+        return  # It is in `__all__`, in a string annotation, or set in several places.
+    mentions = [path for path, data in project.python.items() if word in data]
+    others = [project.source(path) for path in mentions[:50] if path != str(user.path)]
+    imports_it = re.compile(rf"import[\s\w,(]*\b{name}\b|\.{name}\b")
+    if not any(user.path.stem in other.text and imports_it.search(other.text) for other in others):
+        _remove_bindings(editor, Site(user, user.tree), {name})
+    if (
+        len(others) == 1
+        and not pattern.search(user.text)
+        and len(pattern.findall(others[0].text)) == 1
+    ):
+        _remove_bindings(editor, Site(others[0], others[0].tree), {name})  # Where it was defined.
+
+
+def _remove_bindings(editor: Editor, scope: Site, names: set[str]) -> None:
+    if (
+        not names
+        or any(isinstance(node, ast.Global | ast.Nonlocal) for node in ast.walk(scope.node))
+        and not isinstance(scope.node, ast.Module)
+    ):
+        return
+    for node in ast.walk(scope.node):
+        site = scope.at(node)
+        with suppress(Unfixable, Conflict), editor.transaction():
+            if isinstance(node, ast.Import | ast.ImportFrom) and site.scope is scope.node:
+                _remove_import(editor, site, node, names)
+            elif (
+                isinstance(node, ast.Assign | ast.AnnAssign) and node.value and is_pure(node.value)
+            ):
+                targets = node.targets if isinstance(node, ast.Assign) else [node.target]
+                is_own = site.scope is scope.node and not isinstance(site.parent, ast.ClassDef)
+                if is_own and all(getattr(target, "id", None) in names for target in targets):
+                    editor.delete(site)
+
+
+def _remove_import(
+    editor: Editor, site: Site, node: ast.Import | ast.ImportFrom, names: set[str]
+) -> None:
+    dead = [alias for alias in node.names if (alias.asname or alias.name) in names]
+    if dead and len(dead) == len(node.names):
+        editor.delete(site)
+    elif dead:  # One at a time: the next pass takes the next.
+        index, bounds = node.names.index(dead[0]), site.source.bounds
+        if index + 1 < len(node.names):
+            start, end = bounds(dead[0])[0], bounds(node.names[index + 1])[0]
+        else:
+            start, end = bounds(node.names[index - 1])[1], bounds(dead[0])[1]
+        editor.replace_span(Span(site.source, start, end), "")

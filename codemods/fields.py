@@ -1,0 +1,222 @@
+"""Sets and removes a request's fields, wherever they are written, for its own model alone."""
+
+import ast
+from collections.abc import Iterator
+
+from opus_migrate.codemods.branching import REMOVED, Variation, model_test, vary
+from opus_migrate.codemods.editor import Editor
+from opus_migrate.codemods.sharing import Alike, Sharing
+from opus_migrate.codemods.slots import Slot, find_slot, slot_of
+from opus_migrate.codemods.style import SELF, Code, as_operand, operand
+from opus_migrate.codemods.unfixable import Unfixable
+from opus_migrate.lint.files.source import Site
+from opus_migrate.lint.libraries.library import Route
+from opus_migrate.lint.request import Request
+from opus_migrate.lint.tracer.parameters import signature
+from opus_migrate.lint.tracer.values import ABSENT, Mapping, Value
+
+
+def nested(route: Route, value: object) -> object:
+    for key in reversed(route):
+        value = {key: value}
+    return value
+
+
+def is_literal(site: Site) -> bool:
+    """Whether entries can be added to this node: a dictionary, or a call that builds one."""
+    return isinstance(site.node, ast.Dict | ast.Call)
+
+
+class Fields:
+    """What a codemod works with: one request, and the means to change it."""
+
+    def __init__(self, editor: Editor, sharing: Sharing, request: Request) -> None:
+        self.editor, self.sharing, self.request = editor, sharing, request
+
+    def owns(self, site: Site, alike: Alike | None = None) -> bool:
+        return self.sharing.is_exclusive(site.node, alike)
+
+    def hops(self, value: Value) -> Iterator[Value]:
+        """The expressions that a value passes through, from where it was written."""
+        return (hop for hop in reversed(list(value.trail())) if isinstance(hop.node, ast.expr))
+
+    def vary(self, slot: Slot, key: str, value: object, condition: str = "") -> None:
+        """Set a key beside this slot for the migrating models, or where a condition holds."""
+        tests = [condition] if condition else []
+        place = slot.value if slot.holder else slot.container
+        if not self.owns(place):
+            tests.insert(0, model_test(self.editor, self.sharing, self.request, place))
+        vary(self.editor, Variation(slot, " and ".join(tests), key, value))
+
+    def remove(self, value: Value) -> None:
+        slot = slot_of(value.site)
+        if self.owns(slot.value):
+            slot.remove(self.editor)
+        elif not self._leave_out_at_caller(value):
+            self.vary(slot, slot.key, REMOVED)
+
+    def _leave_out_at_caller(self, value: Value) -> bool:
+        """Drop the caller's keyword, where the wrapper sends nothing for its default of None."""
+        trail = list(value.trail())
+        slot = slot_of(value.site)
+        guard = slot.container.parent
+        for hop, given in zip(trail, trail[1:], strict=False):
+            is_tested = isinstance(guard, ast.If) and getattr(hop.node, "arg", "\0") in ast.unparse(
+                guard.test
+            )
+            if isinstance(hop.node, ast.arg) and is_tested and _default(hop.site) == "None":
+                if isinstance(given.site.parent, ast.keyword) and self.owns(given.site):
+                    self.editor.remove(given.site)
+                    return True
+        return False
+
+    def replace(self, value: Value, new: object) -> None:
+        """Give a field another value at its slot. SELF in `new` stands for the old one."""
+        if self.owns(value.site):
+            self.editor.set(value.site, new)
+            return
+        slot = slot_of(value.site)
+        code = self.editor.style(slot.value).literal(new).replace(SELF, operand(slot.value))
+        self.vary(slot, slot.key, Code(code))
+
+    def pass_from_caller(self, value: Value, new: object, alike: Alike | None = None) -> bool:
+        """Where a parameter's default is shared, give the argument in the Opus caller."""
+        for hop in value.trail():
+            if not (isinstance(hop.node, ast.arg) and hop.via):
+                continue
+            function = hop.site.scope
+            if hop.via.site.source is not hop.source or hop.site.parent not in hop.source.ancestors(
+                hop.via.node
+            ):
+                continue
+            for step in self.request.call.stack:
+                call = step.site.node
+                is_plain = isinstance(call, ast.Call) and all(k.arg for k in call.keywords)
+                if step.function is function and is_plain and self.owns(step.site, alike):
+                    self.editor.add(step.site, hop.node.arg, new)
+                    return True
+        return False
+
+    def put(
+        self, field: str, new: object, beside: Value | None = None, instead: bool = False
+    ) -> None:
+        """Set a field. With `beside`, it is set when that value is, and `instead` removes that."""
+        route = self.request.library.write_route(self.request, field)
+        if route is None:
+            raise Unfixable(
+                f"set `{field}` yourself: {self.request.library.name} has no spelling for it"
+            )
+        self.put_at(route, new, beside, instead)
+
+    def put_at(
+        self, route: Route, new: object, beside: Value | None = None, instead: bool = False
+    ) -> None:
+        root = self.request.root.under(beside.when) if beside else self.request.root
+        if not self._put(root, route, new, beside, instead) and beside and instead:
+            self.remove(beside)
+
+    def _put(
+        self, holder: Value, route: Route, new: object, beside: Value | None, instead: bool
+    ) -> bool:
+        """The result says whether `beside` has been dealt with."""
+        key, rest = route[0], route[1:]
+        entries, present = self.request.entries(holder, key), self.request.child(holder, key)
+        if beside and instead and any(value.node is beside.node for value in present):
+            self.replace(beside, nested(rest, new))
+            return True
+        done = False
+        sent = {value.node for value in present}
+        for value in {value.node: value for value in entries if value.thing is not ABSENT}.values():
+            if value.node not in sent:
+                self.replace(
+                    value,
+                    Code(f"{as_operand(value.site)} or {self._code(value, nested(rest, new))}"),
+                )
+            elif not rest:
+                self.replace(value, new)
+            elif self._is_open_to_edit([v for v in entries if v.node is value.node]):
+                for table in (v for v in present if v.node is value.node):
+                    done |= self._put(table, rest, new, beside, instead)
+            elif len(rest) == 1 or not self.request.child(value, rest[0]):
+                may_be_none = any(v.literal is None for v in entries if v.node is value.node)
+                old = f"({SELF} or {{}})" if may_be_none else as_operand(value.site)
+                self.replace(value, {None: Code(old), rest[0]: nested(rest[1:], new)})
+            else:
+                raise Unfixable(f"set `{'.'.join(route)}` yourself: another model shares it")
+        if any(value.thing is ABSENT for value in entries):
+            done |= self._add(holder, key, nested(rest, new), beside, instead)
+        return done
+
+    def add_default(self, key: str, new: object) -> None:
+        """Set a key that is only sometimes set, for the times that it is not."""
+        if any(value.thing is ABSENT for value in self.request.entries(self.request.root, key)):
+            self._add(self.request.root, key, new, None, instead=False)
+
+    def _code(self, near: Value, value: object) -> str:
+        return self.editor.style(near.site).literal(value)
+
+    def _is_open_to_edit(self, alternatives: list[Value]) -> bool:
+        """Whether to edit these dictionaries themselves, or to wrap them where they are used."""
+        tables = [value.thing for value in alternatives if type(value.thing) is Mapping]
+        return len(tables) == len(alternatives) and all(
+            is_literal(table.site)
+            and (self.owns(table.site) or not self.owns(alternatives[0].site))
+            for table in tables
+        )
+
+    def _add(
+        self, holder: Value, key: str, new: object, beside: Value | None, instead: bool
+    ) -> bool:
+        assert isinstance(table := holder.thing, Mapping)
+        siblings = [v for name in table.entries for v in self.request.child(holder, str(name))]
+        slots = [slot for value in siblings if (slot := find_slot(value.site))]
+        own = next((slot for slot in slots if beside and slot.value.node is beside.node), None)
+        if own and not self._collides(own, key):
+            if self.owns(own.value):
+                own.add_beside(self.editor, key, new, instead)
+                return True
+            self.vary(own, key, new)
+            return False
+        # An entry that is always sent shows where the rest of the request is written.
+        always = {
+            v.node for v in siblings if v.when <= holder.when | self.request.context | table.guard
+        }
+        usable = [s for s in slots if s.value.node in always and not self._collides(s, key)]
+        usable.sort(
+            key=lambda s: (not self.owns(s.value), bool(s.holder), s.container != table.site)
+        )
+        if usable and self.owns(usable[0].value):
+            same = [slot for slot in usable if slot.container == usable[0].container]
+            max(same, key=lambda slot: slot.value.span().start).add_beside(self.editor, key, new)
+        elif usable:
+            self.vary(usable[0], key, new)
+        elif (
+            is_literal(table.site)
+            and table.site.source.is_python
+            and self.owns(table.site)
+            and not siblings
+        ):
+            self.editor.add(table.site, key, new)
+        else:
+            raise Unfixable(f"set `{key}` yourself: there is no one place to add it")
+        return False
+
+    def _collides(self, slot: Slot, key: str) -> bool:
+        """Whether the key is written in this container, or can arrive through its `**`."""
+        node = slot.container.node
+        if isinstance(node, ast.Dict):
+            return any(getattr(name, "value", None) == key for name in node.keys)
+        if not isinstance(node, ast.Call):
+            return False
+        if any(keyword.arg == key for keyword in node.keywords):
+            return True
+        spreads = any(keyword.arg is None for keyword in node.keywords)
+        return spreads and any(other.at((key,)) for other in self.sharing.requests(node))
+
+
+def _default(parameter: Site) -> str | None:
+    function = parameter.scope
+    pairs = signature(function) if not isinstance(function, ast.Module) else []
+    return next(
+        (ast.unparse(value) for arg, value in pairs if arg is parameter.node and value), None
+    )

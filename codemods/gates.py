@@ -1,0 +1,194 @@
+"""Adds the target beside an old ID in a test, and gives a table a row of the target's figures."""
+
+import ast
+import math
+import re
+
+from opus_migrate.codemods import data_edits
+from opus_migrate.codemods.fields import Fields
+from opus_migrate.codemods.style import SELF, Code, is_pure, one_line, operand
+from opus_migrate.codemods.unfixable import Unfixable
+from opus_migrate.lint.files.source import Edit, Site, splice
+from opus_migrate.lint.models import MODELS, OPUS_ID, Model, parse_id
+from opus_migrate.lint.tracer.records import Gate
+from opus_migrate.lint.tracer.values import Const
+from opus_migrate.rules.changes import ExtendGate
+
+SCALES = (1, 1e-3, 1e-6, 100, 0.5)  # By the million, the thousand or the token; cents; batches.
+
+
+def extend_gate(fields: Fields, change: ExtendGate) -> None:
+    gate, editor = change.gate, fields.editor
+    assert gate.operand and isinstance(subject := gate.subject.thing, Const)
+    origin, target = gate.operand.origin, fields.request.judged_as
+    old = parse_id(gate.operand.literal)
+    new = old.moved_to(target) if old else str(subject.moved)
+    if gate.kind == "substring" and not old:
+        new = (
+            target.id
+            if str(gate.operand.literal).startswith("claude")
+            else target.id.removeprefix("claude-")
+        )
+    holder = next((hop.site for hop in gate.operand.trail() if _is_listed(hop.site)), None)
+    if holder and isinstance(holder.parent, ast.Dict):
+        _add_row(fields, gate, holder, new)
+    elif (
+        holder
+        and holder.source.is_python
+        and holder.parent
+        and holder.at(holder.parent).code[0] in "([{"
+    ):
+        editor.add(holder.at(holder.parent), None, new, after=holder.node)
+    elif holder and not holder.source.is_python:
+        raise Unfixable(f"add {new} to the list in {origin.source.path.name}")
+    else:
+        _extend_test(fields, gate, new)
+
+
+def _is_listed(site: Site) -> bool:
+    parent = site.parent
+    if isinstance(parent, ast.Dict):
+        return site.node in parent.keys
+    is_row = isinstance(site.source.parents.get(parent), ast.List | ast.Tuple)  # type: ignore[arg-type]
+    return isinstance(parent, ast.List | ast.Tuple | ast.Set) and not is_row
+
+
+def _extend_test(fields: Fields, gate: Gate, new: str) -> None:
+    assert gate.operand
+    editor, site, node = fields.editor, gate.site, gate.site.node
+    style, named = editor.style(site), gate.operand.site
+    literal, subject = style.literal(new), gate.subject.site
+    if isinstance(node, ast.MatchValue | ast.MatchOr):
+        return editor.replace(site, f"{SELF} | {literal}")
+    if gate.kind == "prefix" and named.parent is node:
+        return editor.replace(named, f"({SELF}, {literal})")
+    if not is_pure(subject.node) or site.node not in subject.source.ancestors(subject.node):
+        raise Unfixable(f"make this hold for {new} too")
+    negated = isinstance(node, ast.Compare) and isinstance(node.ops[0], ast.NotEq | ast.NotIn)
+    if gate.kind == "equal" and isinstance(node, ast.Compare):
+        test = f"{operand(subject)} {'not in' if negated else 'in'} ({one_line(named)}, {literal})"
+        return editor.replace(site, test)
+    if gate.kind == "substring":
+        extra = f"{literal} {'not in' if negated else 'in'} {operand(subject)}"
+    elif (
+        isinstance(node, ast.Compare)
+        or isinstance(site.parent, ast.If | ast.IfExp | ast.BoolOp | ast.UnaryOp)
+        or ast.unparse(site.parent or node).startswith("bool(")
+    ):
+        extra = f"{operand(subject)} {'!=' if negated else '=='} {literal}"
+    else:
+        raise Unfixable(f"make this hold for {new} too")
+    either = f"{SELF} {'and' if negated else 'or'} {extra}"
+    is_tight = isinstance(site.parent, ast.BoolOp | ast.UnaryOp | ast.Compare)
+    return editor.replace(site, f"({either})" if is_tight else either)
+
+
+def _add_row(fields: Fields, gate: Gate, key: Site, new: str) -> None:
+    assert gate.operand and isinstance(table := key.parent, ast.Dict)
+    editor, target = fields.editor, fields.request.judged_as
+    row = key.at(table.values[table.keys.index(key.node)])  # type: ignore[arg-type]
+    old = parse_id(gate.subject.literal) if gate.subject.literal != new else None
+    old = parse_id(gate.operand.literal) or old
+    figures = _figures(row, old.model if old else None, target)
+    if not row.source.is_python:
+        editor.apply(row.source, data_edits.add_entry(row, new, _data(row.node, figures)))
+        return
+    start = row.span().start
+    edits = [
+        Edit(*(end - start for end in row.source.bounds(node)), _spelled(row.at(node), value))
+        for node, value in figures.items()
+    ]  # type: ignore[call-arg]
+    code = Code(splice(row.code, edits))
+    if gate.kind != "renamed row":
+        editor.add(
+            key.at(table), new, Code(re.sub(r"(?m)\s+#[^\n\"']*$", "", code)), after=row.node
+        )
+    elif any(not isinstance(value, str) for value in figures.values()):
+        # The key follows the constant to the new model, so the old figures get a key of their own.
+        editor.add(key.at(table), gate.operand.literal, Code(row.code), after=row.node)
+        editor.replace(row, code)
+
+
+def _data(node: ast.AST, figures: dict[ast.AST, object]) -> object:
+    if isinstance(node, ast.Dict):
+        return {
+            ast.literal_eval(k): _data(v, figures)
+            for k, v in zip(node.keys, node.values, strict=True)
+            if k
+        }
+    if isinstance(node, ast.List):
+        return [_data(item, figures) for item in node.elts]
+    return figures.get(node, getattr(node, "value", None))
+
+
+def _spelled(site: Site, value: object) -> str:
+    """A new figure, written like the one that it replaces."""
+    code = site.code
+    if isinstance(value, str):
+        return code.replace(str(getattr(site.node, "value", "")), value)
+    assert isinstance(value, int | float)
+    if "e" in code.lower():
+        return f"{value * 1e6:.6g}e-6" if code.lower().endswith(("e-6", "e-06")) else f"{value:g}"
+    places = len(code.partition(".")[2])
+    exact = f"{value:.12f}".rstrip("0").rstrip(".")
+    text = f"{value:.{places}f}" if len(exact.partition(".")[2]) <= places else exact
+    return f"{int(value):_}" if "_" in code and not places else text
+
+
+def _figures(row: Site, old: Model | None, target: Model) -> dict[ast.AST, object]:
+    """The target's value for each constant in the row that is about the old model."""
+    keys = {key for node in ast.walk(row.node) for key in getattr(node, "keys", ())}
+    divisors = {node.right for node in ast.walk(row.node) if isinstance(node, ast.BinOp)}
+    constants = [
+        n for n in ast.walk(row.node) if isinstance(n, ast.Constant) and n not in keys | divisors
+    ]
+    found: dict[ast.AST, object] = {
+        node: renamed
+        for node in constants
+        if isinstance(node.value, str) and (renamed := _renamed(node.value, target)) != node.value
+    }
+    numbers = {node: node.value for node in constants if type(node.value) in (int, float)}
+    if isinstance(row.node, ast.Name | ast.Attribute) and re.search(
+        "pric|cost|rate", row.code, re.I
+    ):
+        numbers[row.node] = math.nan  # type: ignore[index]
+    for model in dict.fromkeys([old or MODELS[-3], *MODELS[: MODELS.index(target)]]):
+        for scale in SCALES:
+            prices = zip(model.prices, target.prices, strict=True)
+            known = [(before * scale, after * scale) for before, after in prices]
+            known += [(model.context, target.context), (model.max_output, target.max_output)]
+            known.append((200_000, target.context))
+            mapped = {
+                node: after
+                for node, value in numbers.items()
+                for before, after in reversed(known)
+                if math.isclose(value, before)
+            }  # type: ignore[arg-type]
+            if len(mapped) == len(numbers):
+                return found | {
+                    node: int(v)
+                    if float(v).is_integer() and type(node.value) is int
+                    else round(v, 12)
+                    for node, v in mapped.items()
+                }
+    raise Unfixable(
+        f"add a row with {target.title}'s own figures: this one's are not all recognised"
+    )
+
+
+def _renamed(text: str, target: Model) -> str:
+    """An ID, or a label such as "Opus 4.7" or "opus47", for the target."""
+    if model_id := parse_id(text):
+        return model_id.moved_to(target)
+    major, minor = target.id.split("-")[-2:]
+    text = OPUS_ID.sub(target.id, text)
+
+    def version(match: re.Match[str]) -> str:
+        return (
+            match[1]
+            + major
+            + (match[2] if match[2] is not None else "." if " " in match[1] else "-")
+            + minor
+        )
+
+    return re.sub(r"(?i)(opus[ _-]?)\d(?:([._-]?)\d)?(?!\d)", version, text)

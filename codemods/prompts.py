@@ -1,0 +1,210 @@
+"""Adds a sentence to a request's system prompt."""
+
+import ast
+import re
+from typing import NamedTuple
+
+from opus_migrate.codemods.fields import Fields
+from opus_migrate.codemods.sharing import Alike
+from opus_migrate.codemods.slots import Slot, find_slot, slot_of
+from opus_migrate.codemods.style import SELF, Code, Style, as_operand, operand
+from opus_migrate.codemods.unfixable import Unfixable
+from opus_migrate.lint.files.source import Site
+from opus_migrate.lint.tracer.constants import is_text
+from opus_migrate.lint.tracer.values import ABSENT, Seq, Value, Values
+
+SEPARATOR = "\n\n"
+
+
+class Sentence(NamedTuple):
+    """Constant text, or text around one expression, whose place is marked by SELF."""
+
+    text: str
+    expression: str = ""
+
+    def code(self, style: Style, before: str = "", lead: str = "") -> Code:
+        """A string literal; `lead` is an expression that it starts with."""
+        body = style.escaped(before + self.text.replace(SELF, "\1")).replace("\\u0001", SELF)
+        if not (self.expression or lead):
+            return Code(f"{style.quote}{body}{style.quote}")
+        other = "'" if style.quote == '"' else '"'
+        body = body.replace("{", "{{").replace("}", "}}")
+        body = body.replace(SELF, f"{{{self.expression.replace(style.quote, other)}}}")
+        return Code(f"f{style.quote}{f'{{{lead}}}' if lead else ''}{body}{style.quote}")
+
+
+def instruct(
+    fields: Fields,
+    sentence: Sentence,
+    alike: Alike,
+    beside: Value | None = None,
+    condition: str = "",
+) -> None:
+    """Reach only the requests that are `alike`, or those for which `condition` holds."""
+    request = fields.request
+    if request.library.system_style == "message":
+        return _add_system_turn(fields, sentence, alike)
+    [route, *_] = request.library.routes["system"]
+    holders = request.at(route[:-1], beside)
+    entries = [entry for holder in holders for entry in request.entries(holder, route[-1])]
+    written = {entry.node: entry for entry in entries if entry.thing is not ABSENT}
+    anchor = find_slot(beside.site) if beside else None
+    style = fields.editor.style(beside.site if beside else request.site)
+    alone = _alone(fields, sentence.code(style))
+    if anchor and anchor.holder and written and not condition:
+        return _extend_in_branch(fields, anchor, sentence, entries)
+    for entry in written.values():
+        _extend(fields, entry, sentence, alike, condition)
+    if not written and condition and anchor:
+        fields.vary(anchor, route[-1], alone, condition)
+    elif not written:
+        fields.put("system", alone, beside)
+    elif len(route) == 1 and any(entry.thing is ABSENT for entry in entries):
+        if condition:
+            raise Unfixable("ask for the tool call in the system prompt yourself")
+        fields.add_default(route[0], alone)
+
+
+def _block(fields: Fields, text: Code) -> dict[str, object]:
+    is_converse = fields.request.library.system_style == "blocks"
+    return {"text": text} if is_converse else {"type": "text", "text": text}
+
+
+def _alone(fields: Fields, text: Code) -> object:
+    return [_block(fields, text)] if fields.request.library.system_style == "blocks" else text
+
+
+def _alternatives(fields: Fields, node: ast.AST) -> Values:
+    """Everything that migrating requests send as a system prompt through this node."""
+    return [
+        entry
+        for request in fields.sharing.requests(node)
+        for route in request.library.routes.get("system", ())[:1]
+        for holder in request.at(route[:-1])
+        for entry in request.entries(holder, route[-1])
+        if request.is_checked and any(hop.node is node for hop in entry.trail())
+    ]
+
+
+def _extended(fields: Fields, old: str, site: Site, values: Values, sentence: Sentence) -> object:
+    """The old prompt with the sentence after it. The sentence stays outside any cached block."""
+    style = fields.editor.style(site)
+    lists = [
+        v for v in values if isinstance(v.thing, Seq) or getattr(v.thing, "type_name", "") == "list"
+    ]
+    is_optional = any(
+        v.literal is None
+        or v.thing is ABSENT
+        or getattr(v.thing, "name", "") in ("NOT_GIVEN", "omit")
+        for v in values
+    )
+    as_list = [
+        Code(f"*({old} or [])" if is_optional else f"*{old}"),
+        _block(fields, sentence.code(style)),
+    ]
+    if fields.request.library.system_style == "blocks" or (lists and not any(map(is_text, values))):
+        return as_list
+    name = operand(site) if old == SELF else old
+    if is_optional:
+        as_text = Code(
+            f"(({old} or {style.literal('')}) + {sentence.code(style, SEPARATOR)}).lstrip()"
+        )
+    elif re.fullmatch(r"[\w.]+", name):
+        as_text = sentence.code(style, SEPARATOR, lead=name)
+    else:
+        as_text = Code(f"{old} + {sentence.code(style, SEPARATOR)}")
+    if not lists:
+        return as_text
+    return Code(f"({style.literal(as_list)} if isinstance({name}, list) else {as_text})")
+
+
+def _extend(fields: Fields, entry: Value, sentence: Sentence, alike: Alike, condition: str) -> None:
+    hops = [] if condition else [hop for hop in entry.trail() if isinstance(hop.node, ast.expr)]
+    is_shared = not fields.owns(entry.site)
+    for hop in hops:
+        in_scope = not sentence.expression or hop.site.scope is entry.site.scope
+        is_default = isinstance(hop.site.parent, ast.arguments)
+        if hop.source.is_python and in_scope and not is_default and fields.owns(hop.site, alike):
+            return _extend_at(fields, hop, sentence)
+    is_empty = entry.literal in (None, "") and not (condition or sentence.expression)
+    if is_empty and fields.pass_from_caller(entry, sentence.text, alike):
+        return None
+    sharers = fields.sharing.requests(entry.node)
+    if not condition and not (is_shared and all(alike(r) for r in sharers if r.is_checked)):
+        raise Unfixable(
+            "add the instruction to the system prompt yourself: other requests share it"
+        )
+    slot = slot_of(entry.site)
+    new = _extended(
+        fields, operand(entry.site), entry.site, _alternatives(fields, entry.node), sentence
+    )
+    return fields.vary(slot, slot.key, new, condition)
+
+
+def _extend_at(fields: Fields, hop: Value, sentence: Sentence) -> None:
+    editor, site, code = fields.editor, hop.site, hop.site.code
+    style, is_literal = editor.style(site), isinstance(hop.node, ast.Constant)
+    if isinstance(hop.node, ast.List):
+        editor.add(site, None, _block(fields, sentence.code(style)))
+    elif is_literal and not hop.literal:
+        editor.set(site, sentence.code(style))
+    elif (
+        is_literal
+        and not sentence.expression
+        and re.fullmatch("{0}[^{0}\n]*{0}".format(style.quote), code)
+    ):
+        gap = " " if hop.literal.endswith((".", "!", "?")) else SEPARATOR
+        editor.replace(site, code[:-1] + style.escaped(gap + sentence.text) + style.quote)
+    else:
+        values = _alternatives(fields, hop.node)
+        editor.set(site, _extended(fields, as_operand(site), site, values, sentence))
+
+
+def _extend_in_branch(fields: Fields, anchor: Slot, sentence: Sentence, entries: Values) -> None:
+    """The setting is made by a statement, perhaps under a test; the sentence goes with it."""
+    line = anchor.container.node.lineno  # type: ignore[attr-defined]
+    written = [e for e in entries if e.thing is not ABSENT and e.site.scope is anchor.value.scope]
+    in_call = any(
+        e.site.parent in getattr(fields.request.site.node, "keywords", ()) for e in written
+    )
+    if in_call or any(e.node.lineno > line for e in written):  # type: ignore[attr-defined]
+        for entry in {entry.node: entry for entry in written}.values():
+            key = fields.editor.style(entry.site).literal(anchor.key)
+            slot = slot_of(entry.site)
+            if not in_call and not slot.holder:
+                raise Unfixable("add the instruction to the system prompt yourself")
+            new = _extended(
+                fields, operand(entry.site), entry.site, _alternatives(fields, entry.node), sentence
+            )
+            fields.vary(slot, slot.key, new, f"{key} in {anchor.holder}")
+        return
+    key = fields.editor.style(anchor.value).literal("system")
+    is_optional = any(entry.thing is ABSENT for entry in entries)
+    old = f"{anchor.holder}.get({key})" if is_optional else f"{anchor.holder}[{key}]"
+    new = _extended(fields, old, anchor.value, entries, sentence)
+    if fields.owns(anchor.value):
+        anchor.add_beside(fields.editor, "system", new)
+    else:
+        fields.vary(anchor, "system", new)
+
+
+def _add_system_turn(fields: Fields, sentence: Sentence, alike: Alike) -> None:
+    histories = {value.node: value for value in fields.request.get("messages")}
+    if not histories:
+        raise Unfixable('use `tool_choice="auto"`, and ask for the call in the prompt')
+    for value in histories.values():
+        sharers = fields.sharing.requests(value.node)
+        if not all(alike(request) for request in sharers if request.is_checked):
+            raise Unfixable("ask for the call in the prompt yourself: other requests share it")
+        turn = {"role": "system", "content": sentence.code(fields.editor.style(value.site))}
+        if isinstance(value.node, ast.List) and fields.owns(value.site):
+            fields.editor.add(value.site, None, turn, after=value.node)
+        elif is_text(value):
+            fields.replace(value, [turn, {"role": "user", "content": Code(SELF)}])
+        elif isinstance(value.thing, Seq) or fields.request.library.package in (
+            "openai",
+            "litellm",
+        ):
+            fields.replace(value, [turn, Code(f"*{as_operand(value.site)}")])
+        else:
+            raise Unfixable("ask for the call in the prompt yourself: its type cannot be traced")
