@@ -7,6 +7,7 @@ from argparse import (
     RawDescriptionHelpFormatter,
 )
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import NoReturn
 
@@ -27,6 +28,10 @@ exit status:
 
 
 class _Parser(ArgumentParser):
+    def format_help(self) -> str:
+        self.formatter_class = RawDescriptionHelpFormatter
+        return super().format_help()
+
     def error(self, message: str) -> NoReturn:
         raise CommandError(f"{message} (see `{self.prog} --help`)")
 
@@ -52,7 +57,8 @@ def parse_arguments(argv: Sequence[str]) -> Namespace:
         usage="%(prog)s [NAME]" if command == "rule" else "%(prog)s [OPTIONS] [PATH ...]",
         description=COMMANDS[command] + ".",
         epilog=None if command == "rule" else EXIT_STATUS,
-        formatter_class=RawDescriptionHelpFormatter,
+        # Argparse makes a formatter for each flag, and imports shutil to find one a width.
+        formatter_class=partial(RawDescriptionHelpFormatter, width=80),
         allow_abbrev=False,
     )
     parser.set_defaults(command=command)
@@ -73,7 +79,6 @@ def _answer_without_command(argv: Sequence[str]) -> NoReturn:
         usage="%(prog)s COMMAND [OPTIONS]",
         description=f"Move Python code from Claude Opus 5 to Opus 5.5.\n\ncommands:\n{commands}",
         epilog="`opus-migrate COMMAND --help` lists a command's options.",
-        formatter_class=RawDescriptionHelpFormatter,
     )
     parser.add_argument("-V", "--version", action="version", version=f"%(prog)s {__version__}")
     if argv and not argv[0].startswith("-"):

@@ -12,7 +12,8 @@ from opus_migrate.errors import CommandError
 from opus_migrate.output import exit_status, publish
 from opus_migrate.reports.diff import write_patch
 from opus_migrate.reports.outcome import edits_left_out_of_patch
-from opus_migrate.reports.report import Report, place
+from opus_migrate.reports.report import Report
+from opus_migrate.reports.rows import row_in
 from opus_migrate.rules.rule import Finding
 from opus_migrate.settings import load_settings
 from opus_migrate.streams import progress_line, say
@@ -31,13 +32,13 @@ def run(arguments: Namespace) -> int:
         quiet=settings.quiet,
         migration=migration,
         is_preview=arguments.diff,
+        on_disk={c.path: c.before if arguments.diff else c.after for c in migration.files},
     )
     if arguments.diff:
         _print_patch(migration, options.root)
     elif options.overlay:
         [(path, data)] = options.overlay.items()
-        changed = {change.path: change.after for change in migration.files}
-        sys.stdout.buffer.write(changed.get(path, data))
+        sys.stdout.buffer.write(report.on_disk.get(path, data))
     else:
         try:
             write_files(migration.files)
@@ -53,12 +54,18 @@ def run(arguments: Namespace) -> int:
 
 def _not_fixed(migration: Migration) -> tuple[Finding, ...]:
     """What the patch leaves, at its place in the files as they still are on disk."""
-    fixed = {(finding.rule.code, place(finding.span)) for finding in migration.fixed}
-    return tuple(
-        finding
-        for finding in migration.before.findings
-        if (finding.rule.code, place(finding.span)) not in fixed
-    )
+    before = {change.path: change.before for change in migration.files}
+    originals: dict[tuple[str, Path, int], list[Finding]] = {}
+    for finding in migration.before.findings:
+        key = finding.rule.code, finding.span.source.path, finding.span.location.row
+        originals.setdefault(key, []).append(finding)
+    left = []
+    for finding in migration.after.findings:
+        source = finding.span.source
+        row = row_in(before.get(source.path, source.data), finding.span)
+        same = originals.get((finding.rule.code, source.path, row))
+        left.append(same.pop(0) if same else finding)  # The patch can bring one to light.
+    return tuple(left)
 
 
 def _print_patch(migration: Migration, root: Path) -> None:

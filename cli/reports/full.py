@@ -20,8 +20,8 @@ MOST_REPEATS = 5  # Of a warning or a note. Every error is listed.
 def write(report: Report, stream: TextIO) -> None:
     terminal, shown = Terminal(stream), report.shown
     is_long = len(shown) > MOST_DRAWN
-    for first, *repeats in by_rule(shown) if is_long else [[finding] for finding in shown]:
-        terminal.show([*_finding(terminal, first, repeats), Text()])
+    for first, *repeats in _alike(shown) if is_long else [[finding] for finding in shown]:
+        terminal.show([*_finding(terminal, first, repeats, report), Text()])
     if report.quiet:
         return
     if is_long:  # The errors at the top have scrolled away by now.
@@ -38,7 +38,19 @@ def write(report: Report, stream: TextIO) -> None:
         terminal.show(terminal.hang(Text(), Text(printable(line)), Text("  ")))
 
 
-def _finding(terminal: Terminal, finding: Finding, repeats: list[Finding]) -> list[Text]:
+def _alike(findings: list[Finding]) -> list[list[Finding]]:
+    """Each rule's repeats, with those that need a person apart from those that `fix` mends."""
+    parts = (
+        [finding for finding in same if finding.fixable is fixable]
+        for same in by_rule(findings)
+        for fixable in (False, True)
+    )
+    return [part for part in parts if part]
+
+
+def _finding(
+    terminal: Terminal, finding: Finding, repeats: list[Finding], report: Report
+) -> list[Text]:
     rule, style = finding.rule, SEVERITY_STYLES[finding.severity]
     related = key_related(finding)
     width = snippet.gutter_width([finding.span, *related])
@@ -60,6 +72,8 @@ def _finding(terminal: Terminal, finding: Finding, repeats: list[Finding]) -> li
     if words := advice(finding):
         text = Text(printable(words))
         text.stylize("bold", 0, words.index(":"))
+        if report.migration and finding.fixable:
+            text.append(" (not applied)", "dim")
         lines += terminal.hang(remark, text)
     if repeats:
         lines.append(remark + Text.assemble((f"{len(repeats):,} more like it", "bold"), ":"))

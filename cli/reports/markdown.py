@@ -7,7 +7,7 @@ from opus_migrate.lint.files.source import Span
 from opus_migrate.lint.models import BY_ID, MODELS, Model
 from opus_migrate.reports.markup import code, prose
 from opus_migrate.reports.outcome import behaviour_notes, edits_left_out_of_patch
-from opus_migrate.reports.report import Report, by_rule, headline, place, with_advice
+from opus_migrate.reports.report import Report, by_rule, headline, with_advice
 from opus_migrate.reports.summary import conditions, verdict_lines
 from opus_migrate.reports.text import count, first_few
 from opus_migrate.rules.analysis import Group
@@ -106,9 +106,13 @@ def _changes(plan: Plan, report: Report) -> list[str]:
 
 def _other_findings(plan: Plan, report: Report) -> list[str]:
     told = [finding for finding, _ in plan.tasks] + ([] if report.migration else plan.fixed)
-    places = {(finding.rule.code, place(finding.span)) for finding in told}
+
+    def key(finding: Finding) -> tuple[str, str]:
+        return finding.rule.code, _places([finding.span], report)
+
+    keys = set(map(key, told))
     lines = []
-    for same in by_rule([f for f in report.shown if (f.rule.code, place(f.span)) not in places]):
+    for same in by_rule([f for f in report.shown if key(f) not in keys]):
         lines.append(_rule_item(same))
         lines += _sublist([f"{_places([f.span], report)}: {prose(with_advice(f))}" for f in same])
     return lines
@@ -124,7 +128,7 @@ def _differences(plan: Plan, target: Model) -> list[str]:
         for model in (*old, target)
     ]
     prices = ("Input", "Output", "Cache write (5 min)", "Cache write (1 h)", "Cache read")
-    caption = "Prices are for a million tokens. Thinking is always on, and is billed as output."
+    caption = "Prices are for a million tokens. Thinking is always on, and counts as output."
     table = _table(("Model", *prices, "Default effort"), rows)
     return [*lines, *([""] if lines else []), *table, "", caption]
 
@@ -163,7 +167,7 @@ def _sublist(items: list[str]) -> list[str]:
 
 
 def _places(spans: Iterable[Span], report: Report) -> str:
-    places = (f"{report.repository_path(span.source.path)}:{span.location.row}" for span in spans)
+    places = (f"{report.repository_path(span.source.path)}:{report.row(span)}" for span in spans)
     return first_few([code(text) for text in dict.fromkeys(places)], MOST_PLACES)
 
 

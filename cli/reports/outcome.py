@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from opus_migrate.reports.report import Report
 from opus_migrate.reports.summary import conditions
-from opus_migrate.reports.text import at_row, count, first_few, shown_path
+from opus_migrate.reports.text import count, first_few, shown_path
 
 if TYPE_CHECKING:
     from opus_migrate.codemods.migration import Migration
+    from opus_migrate.lint.files.source import Span
     from opus_migrate.rules.analysis import Group
 
 MOST_ITEMS = 10
@@ -27,8 +28,8 @@ def outcome(report: Report) -> list[Section]:
         return []
     notes = [(0, note) for note in behaviour_notes(migration)]
     sections = (
-        _changes(migration, report.is_preview),
-        _holds(migration),
+        _changes(migration, report),
+        _holds(migration, report),
         Section("Before you ship:", "cyan", notes),
     )
     return [section for section in sections if section.items]
@@ -59,35 +60,35 @@ def edits_left_out_of_patch(report: Report) -> list[str]:
     ]
 
 
-def _changes(migration: Migration, is_preview: bool) -> Section:
+def _changes(migration: Migration, report: Report) -> Section:
     files = [shown_path(change.path) for change in migration.files]
-    verb = "Would change" if is_preview else "Changed"
+    verb = "Would change" if report.is_preview else "Changed"
     title = f"{verb} {count(len(files), 'file')} ({first_few(files)}):"
     target = migration.after.target
     moves: dict[str, list[Group]] = {}
     for group in migration.migrated:
         pairs = (f"{old.text} -> {old.moved_to(target)}" for old in group.ids.values())
         moves.setdefault(", ".join(dict.fromkeys(pairs)), []).append(group)
-    items = [(0, f"{move} {_reach(groups)}") for move, groups in moves.items()]
+    items = [(0, f"{move} {_reach(groups, report)}") for move, groups in moves.items()]
     fixed = Counter((finding.rule.code, finding.rule.name) for finding in migration.fixed)
     items += [
-        (0, f"{code} {name}: {number:,} fixed")
+        (0, f"{code} {name} in {count(number, 'place')}")
         for (code, name), number in sorted(fixed.items())
         if name != "old-model-id"
     ]
     return Section(title, "green", items if files else [])
 
 
-def _holds(migration: Migration) -> Section:
+def _holds(migration: Migration, report: Report) -> Section:
     items = []
     for hold in migration.held[:MOST_ITEMS]:
         ids = ", ".join(dict.fromkeys(model_id.text for model_id in hold.group.ids.values()))
-        items.append((0, f"{ids} {_reach([hold.group])}"))
-        items += [
-            (1, f"{at_row(finding.span)} {finding.rule.name}: {task}")
-            for finding, task in hold.reasons[:MOST_ITEMS]
-        ]
-        items += _rest(len(hold.reasons), depth=1)
+        items.append((0, f"{ids} {_reach([hold.group], report)}"))
+        tasks: dict[str, list[Span]] = {}
+        for finding, task in hold.reasons:
+            tasks.setdefault(f"{finding.rule.name}: {task}", []).append(finding.span)
+        items += [(1, f"{_places(tasks[task], report)} {task}") for task in [*tasks][:MOST_ITEMS]]
+        items += _rest(len(tasks), depth=1)
     items += _rest(len(migration.held), depth=0)
     return Section("Held on the old model until you do this:", "yellow", items)
 
@@ -97,7 +98,11 @@ def _rest(total: int, depth: int) -> list[tuple[int, str]]:
     return [(depth, f"and {more:,} more (--report FILE lists them)")] if more > 0 else []
 
 
-def _reach(groups: list[Group]) -> str:
-    places = [at_row(site.span()) for group in groups for site in group.ids]
+def _reach(groups: list[Group], report: Report) -> str:
+    places = _places([site.span() for group in groups for site in group.ids], report)
     requests = sum(len(group.requests) for group in groups)
-    return f"for {count(requests, 'request')} ({first_few(places)})"
+    return f"for {count(requests, 'request')} ({places})"
+
+
+def _places(spans: list[Span], report: Report) -> str:
+    return first_few([f"{shown_path(span.source.path)}:{report.row(span)}" for span in spans])

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from opus_migrate.reports.rows import row_in
 from opus_migrate.reports.text import relative_to
 
 if TYPE_CHECKING:
@@ -24,6 +26,7 @@ class Report(NamedTuple):
     quiet: bool = False
     migration: Migration | None = None
     is_preview: bool = False  # The migration was printed as a patch, not written.
+    on_disk: Mapping[Path, bytes] = {}  # What each file of the migration holds now.
 
     @property
     def shown(self) -> list[Finding]:
@@ -39,10 +42,9 @@ class Report(NamedTuple):
     def repository_path(self, path: Path) -> str:
         return relative_to(path, self.repository).as_posix()
 
-
-def place(span: Span) -> tuple[Path, int, int]:
-    """What makes two spans the same, whatever their labels and whichever analysis made them."""
-    return span.source.path, span.start, span.end
+    def row(self, span: Span) -> int:
+        """A migration's spans come from versions of a file that may not be the one on disk."""
+        return row_in(self.on_disk.get(span.source.path, span.source.data), span)
 
 
 def by_rule(findings: list[Finding]) -> list[list[Finding]]:

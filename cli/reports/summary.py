@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from opus_migrate.reports.report import SEVERITIES, Report, place
+from opus_migrate.reports.report import SEVERITIES, Report
 from opus_migrate.reports.text import at_row, count, first_few
 from opus_migrate.rules.analysis import Analysis
 
@@ -48,9 +48,9 @@ def requests_line(analysis: Analysis) -> str:
 def migratable(analysis: Analysis) -> int:
     """How many requests to migrate lie in groups that nothing is known to hold."""
     held = Counter(
-        place(request) for group in analysis.groups if group.blockers for request in group.requests
+        request for group in analysis.groups if group.blockers for request in group.requests
     )
-    return (Counter(map(place, analysis.tally.to_migrate)) - held).total()
+    return (Counter(analysis.tally.to_migrate) - held).total()
 
 
 def _findings_line(report: Report) -> str:

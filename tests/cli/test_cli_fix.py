@@ -4,7 +4,19 @@ import subprocess
 
 import pytest
 
-from .samples import BROKEN, CLEAN, ERROR_ONLY, FROM_ENV, HELD, NEW, OLD, SECRET, SPLIT
+from .samples import (
+    BROKEN,
+    CLEAN,
+    ERROR_ONLY,
+    FROM_ENV,
+    HEADER,
+    HELD,
+    NEW,
+    OLD,
+    SECRET,
+    SPLIT,
+    request,
+)
 
 
 def git_apply(patch):
@@ -19,7 +31,7 @@ def test_fix_says_what_changed(project, output_format):
     assert NEW in project.read("settings.py")
     assert "Changed 2 files (app.py, settings.py):" in out
     assert "  - claude-opus-5 -> claude-opus-5-5 for 1 request (settings.py:1)" in out
-    assert "  - OPM101 thinking-disabled: 1 fixed" in out
+    assert "  - OPM101 thinking-disabled in 1 place" in out
     assert "1 request: 1 on Opus 5.5\nNo errors or warnings left" in out
 
 
@@ -29,7 +41,23 @@ def test_fix_says_what_is_held_and_why(project):
     assert status == 1
     assert project.read("held.py") == HELD
     assert "  - claude-opus-5 for 1 request (held.py:8)\n    - held.py:11 unresolved-request" in out
+    assert "= fix: change it to claude-opus-5-5 (not applied)" in out
     assert "2 requests: 1 to migrate, 1 on Opus 5.5" in out
+
+
+@pytest.mark.parametrize("flags", [[], ["--diff"]])
+def test_rows_are_those_of_the_file_on_disk(project, flags):
+    # The first request loses a row, so the held one below it moves up.
+    code = HEADER + request("top_k=5") + request("**messages.options", name="held")
+    project.write({"app.py": code})
+    project.run("fix", *flags, "--output-format", "concise", "-o", "out", "--report", "report.md")
+    lines = project.read("app.py").splitlines()
+    row = lines.index("        **messages.options,") + 1
+    assert row == (21 if flags else 20)
+    assert f"app.py:{row}:9: OPM208" in project.read("out")
+    assert f"- app.py:{row} unresolved-request" in project.read("out")
+    assert "2 warnings left" in project.read("out")
+    assert project.read("report.md").count(f"`app.py:{row}`") == 1
 
 
 def test_fix_with_nothing_to_do(project):
@@ -83,7 +111,7 @@ def test_diff_fails_when_there_is_no_patch_but_work_is_left(project):
 def test_diff_names_the_row_of_an_env_file_even_when_quiet(project):
     project.write(FROM_ENV)
     _, patch, err = project.run("fix", "--diff", "--quiet", "--report", "report.md")
-    assert ".env" not in patch
+    assert "a/.env" not in patch
     for text in (err, project.read("report.md")):
         assert "at .env:2, set the model to claude-opus-5-5" in text
         assert SECRET not in text

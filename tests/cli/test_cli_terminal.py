@@ -100,6 +100,12 @@ def test_repeats_are_grouped_and_errors_come_first_and_last(project):
     assert out.splitlines()[-5].startswith(" 8  error    OPM101 thinking-disabled")
 
 
+def test_grouping_does_not_hide_a_repeat_that_needs_a_person(project):
+    project.write({f"a{number}.py": OLD_ID for number in range(30)})
+    project.write({"z.py": OLD_ID.replace("Anthropic()", "AnthropicFoundry()")})
+    assert "--> z.py:8:15" in project.run("check").out
+
+
 def test_a_shared_id_does_not_draw_every_request(project):
     calls = "".join(request(model="MODEL", name=f"ask_{number}") for number in range(9))
     project.write({"app.py": HEADER + SPLIT["settings.py"] + calls})
@@ -127,8 +133,8 @@ def test_a_notebook_shows_its_cell_at_the_row_on_disk(project):
     assert f"{row} |         {THINKING_OFF},\n" in out
 
 
-def test_an_unreadable_file_is_named_without_code(project):
-    project.write({"app.py": "import anthropic\ndef (:\n"})
+def test_an_unreadable_file_is_named(project):
+    project.write({"app.py": OLD_ID + "def (:\n"})
     status, out, _ = project.run("check")
     assert status == 1
     assert "OPM208" in out
