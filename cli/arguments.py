@@ -38,8 +38,12 @@ class _Parser(ArgumentParser):
     def parse_strictly(self, argv: Sequence[str]) -> Namespace:
         """Allow flags between paths, and name the nearest flag to a mistyped one."""
         arguments, extra = self.parse_known_args(argv)
+        flags_ended = False
         for word in extra:
-            if word.startswith("-") and word != "-":
+            if word == "--" and not flags_ended:
+                flags_ended = True
+                continue
+            if word.startswith("-") and word != "-" and not flags_ended:
                 self.error(unknown("flag", word.partition("=")[0], self._option_string_actions))
             if "paths" not in arguments:
                 self.error(f"unexpected argument `{word}`")

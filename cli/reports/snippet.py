@@ -25,7 +25,7 @@ def draw(terminal: Terminal, span: Span, width: int, mark: str, style: str) -> l
     source = span.source
     label = Text.assemble((printable(span.label), style))
     margin = gutter(width) + " "
-    if not source.text:
+    if not source.text or (source.is_secret and span.start == span.end):
         return terminal.hang(margin, label, margin) if label else []
     first = source.line_at(span.start)
     last = source.line_at(max(span.start, span.end - 1))

@@ -100,6 +100,15 @@ def test_no_report_quotes_an_env_file(project, line, output_format):
     assert SECRET not in out + err
 
 
+def test_an_unreadable_secret_file_is_named_and_not_drawn(project):
+    settings = 'import yaml\nMODEL = yaml.safe_load(open(".env.yaml"))["model"]\n'
+    project.write({"app.py": settings + HEADER + request(model="MODEL")})
+    project.write({".env.yaml": f"key: {SECRET}: [\nmodel: claude-opus-5\n"})
+    out = project.run("check").out
+    assert "--> .env.yaml:1:1\n   = help:" in out
+    assert SECRET not in out
+
+
 PIECES = ["`", "``", "\\", "*", "_", "<b>", "[a](b)", "![", "]", "&amp;", "~~", "a", " ", "\n", "|"]
 texts = st.lists(st.sampled_from(PIECES), min_size=1).map("".join)
 

@@ -81,6 +81,7 @@ def test_flags_may_come_between_paths(project):
     project.write({"a.py": OLD_ID, "b.py": OLD_ID, "c.py": OLD_ID, "-d.py": OLD_ID})
     assert project.codes("a.py", "--isolated", "b.py") == ["OPM001"] * 2
     assert project.codes("--", "-d.py") == ["OPM001"]
+    assert project.codes("a.py", "--isolated", "--", "-d.py") == ["OPM001"] * 2
 
 
 def test_standard_input_stands_in_for_a_file_of_the_project(project):
