@@ -1,0 +1,1 @@
+"""A support desk that sorts tickets and drafts answers."""
