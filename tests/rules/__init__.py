@@ -1,0 +1,1 @@
+"""Each rule against its fixtures, and the command against bad input."""
