@@ -7,10 +7,12 @@ name; where it went by the name "computer", it goes by the toolset's.
 import ast
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import takewhile
 
 from opus_migrate.codemods.betas import drop_betas
 from opus_migrate.codemods.fields import Fields, is_literal
 from opus_migrate.codemods.readers import field_code
+from opus_migrate.codemods.signatures import add_parameter
 from opus_migrate.codemods.slots import find_slot
 from opus_migrate.codemods.style import SELF, Code, is_pure, one_line
 from opus_migrate.codemods.unfixable import Unfixable
@@ -173,14 +175,12 @@ def _toolset_code(fields: Fields, member: _Member | None, value: Value) -> objec
     """The toolset's name, in a result that other tools' calls can get too."""
     if member and member.site.scope is value.site.scope:
         return Code(member.sibling("toolset_name"))
-    others = [
-        part
-        for conversation in fields.sharing.program.conversations
-        for result in conversation.results
-        if isinstance(result.thing, Mapping)
-        for given in result.thing.get("tool_use_id")
-        if given.node is value.node and getattr(part := given.thing, "kind", "") == "tool_use"
-    ]
-    if others:
+    before = takewhile(lambda hop: not member or hop.site != member.site, value.trail())
+    helpers = [hop for hop in before if isinstance(hop.node, ast.arg)]
+    around = member.site.source.ancestors(member.site.node) if member else ()
+    calls = [node for node in around if isinstance(node, ast.Call)]
+    if not member or not calls or len(helpers) != 1:
         raise Unfixable(f"{BY_HAND}: add `toolset_name` to the results of its calls alone")
-    return NAME
+    name = add_parameter(fields.editor, value.site, "toolset_name", None, "str | None")
+    fields.editor.add(member.site.at(calls[0]), name, Code(member.sibling("toolset_name")))
+    return name

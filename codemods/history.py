@@ -10,7 +10,8 @@ from opus_migrate.codemods.thinking import extend_thinking
 from opus_migrate.codemods.unfixable import Unfixable
 from opus_migrate.lint.files.source import Site
 from opus_migrate.lint.tracer.records import Use
-from opus_migrate.lint.tracer.values import Seq, Value, parts_in
+from opus_migrate.lint.tracer.replies import Part
+from opus_migrate.lint.tracer.values import Const, Seq, Value, parts_in
 from opus_migrate.rules.changes import DropPrefill, KeepTools, ReplayThinking
 
 WHOLE_TURN = "send the reply's whole content back as the assistant's turn"
@@ -25,10 +26,47 @@ def replay_thinking(fields: Fields, change: ReplayThinking) -> None:
     if not fields.owns(origin) or not loops:
         raise Unfixable(WHOLE_TURN)
     taken = min(loops, key=lambda use: use.time)
-    if isinstance(origin.node, ast.ListComp) and taken.value.node is origin.node.generators[0].iter:
-        _keep_in_comprehension(fields, origin, origin.node, taken)
+    node = origin.node
+    is_own_filter = isinstance(node, ast.ListComp) and taken.value.node is node.generators[0].iter
+    if change.instead_of:
+        fields.editor.replace(change.instead_of.site, _all_thinking(fields, content, taken))
+    elif is_own_filter and isinstance(node, ast.ListComp) and not _is_read_again(origin):
+        _keep_in_comprehension(fields, origin, node, taken)
+    elif replay.has_thinking:
+        raise Unfixable(WHOLE_TURN)
+    elif is_own_filter and isinstance(node, ast.ListComp) and isinstance(node.elt, ast.Name):
+        fields.editor.replace(content.site, _in_reach(content, taken))
     elif not _keep_in_loop(fields, content, taken):
-        _put_in_front(fields, content, taken)
+        thinking = _all_thinking(fields, content, taken)
+        if isinstance(content.node, ast.List):  # It may hold only the calls that get an answer.
+            fields.editor.add(content.site, None, thinking, after=content.node)
+        else:
+            fields.editor.set(content.site, [thinking, Code(f"*{as_operand(content.site)}")])
+
+
+def _is_read_again(made: Site) -> bool:
+    """Whether a list has other readers than the history, which expect no thinking in it."""
+    statement = made.statement
+    if not isinstance(statement, ast.Assign) or statement.value is not made.node:
+        return False
+    name = ast.unparse(statement.targets[0])
+    return sum(getattr(node, "id", None) == name for node in ast.walk(made.scope)) > 2
+
+
+def _in_reach(content: Value, taken: Use) -> str:
+    """Code for the reply's whole content, where the turn is put together."""
+    for hop in taken.value.trail():
+        is_near = hop.source is content.source and hop.site.scope is content.site.scope
+        if is_near and isinstance(hop.node, ast.expr) and is_pure(hop.node):
+            return one_line(hop.site)
+    raise Unfixable(WHOLE_TURN)
+
+
+def _all_thinking(fields: Fields, content: Value, taken: Use) -> Code:
+    block, whole = loop_variable(taken.value.site), _in_reach(content, taken)
+    test = thinking_test(fields.editor.style(content.site), block, taken.part)
+    rebuilt = any(not isinstance(v.thing, Part | Const) for v in fields.request.elements([content]))
+    return Code(f"*({_as_sent(block, taken, rebuilt)} for {block} in {whole} if {test})")
 
 
 def _as_sent(block: str, taken: Use, rebuilt: bool) -> str:
@@ -50,12 +88,6 @@ def _keep_in_comprehension(fields: Fields, site: Site, node: ast.ListComp, taken
         "text" in ast.unparse(test).lower() or "thinking" in ast.unparse(test)
         for test in clause.ifs
     )
-    statement = site.statement
-    is_read_later = isinstance(statement, ast.Assign) and statement.value is node and sum(
-        getattr(n, "id", None) == ast.unparse(statement.targets[0]) for n in ast.walk(site.scope)
-    ) > 2  # fmt: skip
-    if is_read_later:
-        raise Unfixable(WHOLE_TURN)
     if copies and keeps_text and isinstance(node.elt, ast.Name):
         editor.replace(site, content.code)
         return
@@ -102,28 +134,6 @@ def _keep_in_loop(fields: Fields, content: Value, taken: Use) -> bool:
     else:
         editor.insert_before(site.at(loop.body[0]), [f"if {test}:", line, f"{style.step}continue"])
     return True
-
-
-def _put_in_front(fields: Fields, content: Value, taken: Use) -> None:
-    """Only some calls may be answered, so the turn keeps its own blocks, after the thinking."""
-    whole = taken.value.site
-    if (
-        whole.source is not content.source
-        or whole.scope is not content.site.scope
-        or not is_pure(whole.node)
-    ):
-        raise Unfixable(WHOLE_TURN)
-    block = loop_variable(whole)
-    test = thinking_test(fields.editor.style(content.site), block, taken.part)
-    rebuilt = not all(
-        getattr(v.thing, "role", "") == "block" for v in fields.request.elements([content])
-    )
-    source = one_line(whole)
-    thinking = Code(f"*({_as_sent(block, taken, rebuilt)} for {block} in {source} if {test})")
-    if isinstance(content.node, ast.List):
-        fields.editor.add(content.site, None, thinking, after=content.node)
-    else:
-        fields.editor.set(content.site, [thinking, Code(f"*{as_operand(content.site)}")])
 
 
 def keep_tools(fields: Fields, change: KeepTools) -> None:

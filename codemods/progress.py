@@ -25,10 +25,7 @@ def show_progress(fields: Fields, change: ShowProgress) -> None:
     else:
         reads = [use for use in request.uses("read") if use.part is holder and use.detail == "text"]
         _show_thinking_too(fields, reads)
-    displays = [
-        shown for value in request.get("thinking") for shown in request.child(value, "display")
-    ]
-    if not displays or any(shown.literal == "omitted" for shown in displays):
+    if all(display.literal == "omitted" for display in request.displays):
         extend_thinking(fields, change.request_change)
 
 

@@ -11,7 +11,7 @@ from opus_migrate.codemods.style import SELF, Code, Style, as_operand, operand
 from opus_migrate.codemods.unfixable import Unfixable
 from opus_migrate.lint.files.source import Site
 from opus_migrate.lint.tracer.constants import is_text
-from opus_migrate.lint.tracer.values import ABSENT, Seq, Value, Values
+from opus_migrate.lint.tracer.values import ABSENT, Seq, Value, Values, is_sentinel
 
 SEPARATOR = "\n\n"
 
@@ -93,10 +93,7 @@ def _extended(fields: Fields, old: str, site: Site, values: Values, sentence: Se
         v for v in values if isinstance(v.thing, Seq) or getattr(v.thing, "type_name", "") == "list"
     ]
     is_optional = any(
-        v.literal is None
-        or v.thing is ABSENT
-        or getattr(v.thing, "name", "") in ("NOT_GIVEN", "omit")
-        for v in values
+        v.literal is None or v.thing is ABSENT or is_sentinel(v.thing) for v in values
     )
     as_list = [
         Code(f"*({old} or [])" if is_optional else f"*{old}"),

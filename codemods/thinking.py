@@ -5,6 +5,7 @@ import ast
 from opus_migrate.codemods.betas import add_beta
 from opus_migrate.codemods.fields import Fields, is_literal
 from opus_migrate.codemods.imports import import_name
+from opus_migrate.codemods.signatures import add_parameter, is_annotated
 from opus_migrate.codemods.slots import find_slot, slot_of
 from opus_migrate.codemods.style import SELF, Code, is_pure, one_line
 from opus_migrate.codemods.unfixable import Unfixable
@@ -133,21 +134,15 @@ def _pass_effort(fields: Fields, change: ReplaceThinking, parameter: Value) -> b
         or isinstance(function, ast.Module)
     ):
         return False
-    spec = function.args
-    last = (spec.kwonlyargs or spec.args)[-1]
-    defaults = [d for d in (*spec.defaults, *spec.kw_defaults) if d and d.lineno >= last.lineno]
-    end = max([last, *defaults], key=lambda node: parameter.source.bounds(node)[1])
-    if spec.vararg and not spec.kwonlyargs:
-        return False
-    name, style = editor.name(parameter.site, "effort", "effort"), editor.style(parameter.site)
-    usual = style.literal(fields.request.judged_as.default_effort)
-    declared = f"{name}={usual}"
-    if any(argument.annotation for argument in spec.args + spec.kwonlyargs):
-        literal = import_name(editor, parameter.site, "typing.Literal")
-        declared = f"{name}: {literal}[{style.literal(['low', 'medium', 'high'])[1:-1]}] = {usual}"
-    editor.replace(parameter.site.at(end), f"{SELF}, {declared}")
+    kind = ""
+    if is_annotated(parameter.site):
+        levels = editor.style(parameter.site).literal(["low", "medium", "high"])
+        kind = import_name(editor, parameter.site, "typing.Literal") + levels
+    name = add_parameter(
+        editor, parameter.site, "effort", fields.request.judged_as.default_effort, kind
+    )
     editor.add(callers[-1], name, change.effort)
-    fields.put("effort", Code(name), beside=change.value)
+    fields.put("effort", name, beside=change.value)
     return True
 
 

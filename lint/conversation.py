@@ -131,23 +131,42 @@ class Conversation:
         for history, earlier in bound:
             if earlier.library.sends_thinking and compatible(earlier.guard, now.guard):
                 yield from self._changed_settings(earlier)
+                yield from self._gaps(history, earlier)
                 yield from self._cuts(history, earlier) or self._edits(history, earlier)
 
-    def partial_drops(self) -> Iterator[Site]:
-        """Tests of a thinking block's text that decide whether the block is replayed."""
-        for replay in self.replays:
-            tests = [u for u in replay.call.uses if u.kind == "test" and u.part.role == "thinking"]
-            contents = self.request.child(replay.turn, "content") if tests else []
-            for item in (i for v in contents if isinstance(v.thing, Seq) for i in v.thing.items):
-                blocks = {
-                    part.parent if part.role != "block" else part for part in parts_in(item.values)
-                }
-                # A test's literal is numbered right after its use is recorded.
-                yield from (
-                    test.site
-                    for test in tests
-                    if test.part.parent in blocks and test.time + 1 in item.when
-                )
+    def filters_empty_thinking(self, replay: Replay) -> Site | None:
+        """The test of a thinking block's text that decides whether the block is replayed."""
+        tests = [u for u in replay.call.uses if u.kind == "test" and u.part.role == "thinking"]
+        for item in self._blocks(replay) if tests else ():
+            blocks = {p if p.role == "block" else p.parent for p in parts_in(item.values)}
+            for test in tests:  # A test's literal is numbered right after its use is recorded.
+                if test.part.parent in blocks and test.time + 1 in item.when:
+                    return test.site
+        return None
+
+    def lone_thinking(self, replay: Replay) -> Value | None:
+        """One thinking block that is listed in a turn, though a reply may have several."""
+        for content in self.request.child(replay.turn, "content"):
+            listed = getattr(content.origin.node, "elts", ())
+            for value in self.request.elements([content]):
+                if value.node in listed and any(p.kind == "thinking" for p in parts_in([value], 1)):
+                    return value
+        return None
+
+    def _blocks(self, replay: Replay) -> Iterator[Item]:
+        for content in self.request.child(replay.turn, "content"):
+            yield from content.thing.items if isinstance(content.thing, Seq) else ()
+
+    def _gaps(self, history: Seq, earlier: Call) -> Iterator[Rewrite]:
+        """Thinking may go from the oldest turns or the newest, but not from those between."""
+        for change in _changes(
+            [v for v in history.values if isinstance(v.thing, Mapping)], earlier
+        ):
+            loops = change.site.source.ancestors(change.site.node)
+            for loop in (node for node in loops if isinstance(node, ast.For)):
+                bounds = getattr(loop.iter, "slice", None)
+                if isinstance(bounds, ast.Slice) and bounds.lower and bounds.upper:
+                    yield Rewrite("edit", change.site, earlier)
 
     def _changed_settings(self, earlier: Call) -> Iterator[Rewrite]:
         request = self.request
@@ -168,7 +187,7 @@ class Conversation:
             Rewrite({"filter": "window", "replace": "edit"}.get(m.kind, m.kind), m.site, earlier)
             for m in history.mutations
             if m.time > earlier.time
-            and m.kind != "append"
+            and m.kind not in ("append", "pop")
             and (m.kind != "insert" or in_place)
             and not _marks_cache(m.written)
         ]

@@ -12,6 +12,7 @@ from opus_migrate.lint.project import Project
 from opus_migrate.lint.request import Request
 from opus_migrate.lint.tracer.paths import compatible
 from opus_migrate.lint.tracer.records import Call, Handoff, Trace
+from opus_migrate.lint.tracer.units import is_test
 from opus_migrate.lint.tracer.values import Const, Opaque, Value, Values
 
 
@@ -36,13 +37,17 @@ class Program:
         called = {
             step.function
             for trace in traces
+            if not is_test(str(trace.unit.source.path), project.options.root)
             for call in trace.calls
             for step in call.stack
             if step.function is not trace.unit.node
         }
         found: list[Request] = []
         for trace in traces:
-            for call in (call for call in trace.calls if not call.replaced):
+            # What a test feeds to the project's own code, usually with a mock, is no request.
+            in_test = is_test(str(trace.unit.source.path), project.options.root)
+            own = (c for c in trace.calls if not in_test or c.site.source is trace.unit.source)
+            for call in (call for call in own if not call.replaced):
                 for model in _models(call):
                     request = Request(project, trace, call, model)
                     request.has_callers = trace.unit.node in called

@@ -20,6 +20,7 @@ from opus_migrate.lint.tracer.values import (
     Seq,
     Value,
     Values,
+    is_sentinel,
     parts_in,
 )
 
@@ -84,8 +85,9 @@ class Request:
     def _is_sent(self, value: Value) -> bool:
         thing = value.thing
         if isinstance(thing, Opaque):
-            omitted = thing.name in ("NOT_GIVEN", "omit", "not_given", "NotGiven()", "Omit()")
-            return not (omitted or thing.is_override or (thing.is_open and self.has_callers))
+            return not (
+                is_sentinel(thing) or thing.is_override or (thing.is_open and self.has_callers)
+            )
         return thing is not ABSENT and value.literal is not None
 
     def at(self, route: Route, beside: Value | None = None) -> Values:
@@ -118,6 +120,10 @@ class Request:
         return [
             v for v in found if not isinstance(v.thing, Const) or v.literal in (*EFFORTS, "minimal")
         ]
+
+    @cached_property
+    def displays(self) -> Values:
+        return [found for value in self.get("thinking") for found in self.child(value, "display")]
 
     @cached_property
     def tools(self) -> list[Tool]:

@@ -71,6 +71,7 @@ class ShowProgress(NamedTuple):
 
 class ReplayThinking(NamedTuple):
     replay: Replay
+    instead_of: Value | None = None  # A single thinking block.
 
 
 class KeepTools(NamedTuple):

@@ -6,7 +6,7 @@ from opus_migrate.lint.conversation import Conversation, Rewrite
 from opus_migrate.lint.models import DOCS
 from opus_migrate.lint.program import Program
 from opus_migrate.lint.request import Request
-from opus_migrate.rules.changes import Change, ExtendThinking, KeepTools
+from opus_migrate.rules.changes import Change, ExtendThinking, KeepTools, ReplayThinking
 from opus_migrate.rules.faults import call_span, entry_span, rejection
 from opus_migrate.rules.rule import Fault, Rule
 
@@ -55,10 +55,17 @@ def _fault(request: Request, rewrite: Rewrite) -> Fault:
 
 def _partly_dropped(conversation: Conversation) -> Iterator[Fault]:
     request = conversation.request
-    for site in conversation.partial_drops():
-        message = f"{rejection(request)}: it replays only some of a turn's thinking"
-        fix = "send every thinking block back as it came, the empty ones too"
-        yield Fault(site.span("empty thinking blocks are left out"), message, request, fix)
+    message = f"{rejection(request)}: it replays only some of a turn's thinking"
+    fix = "send every thinking block back as it came"
+    # Only then are some of a turn's blocks empty and others not.
+    has_notes = any(display.literal == "updates" for display in request.displays)
+    for replay in conversation.replays:
+        if has_notes and (test := conversation.filters_empty_thinking(replay)):
+            span = test.span("empty thinking blocks are left out")
+            yield Fault(span, message, request, fix, ReplayThinking(replay))
+        elif lone := conversation.lone_thinking(replay):
+            span = lone.site.span("a turn can have several thinking blocks")
+            yield Fault(span, message, request, fix, ReplayThinking(replay, lone))
 
 
 RULE = Rule(

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from opus_migrate.lint.conversation import Conversation
 from opus_migrate.lint.models import DOCS
 from opus_migrate.lint.program import Program
+from opus_migrate.lint.tracer.replies import Part
 from opus_migrate.lint.tracer.values import Const, Item, Seq, Value, descendants, parts_in
 from opus_migrate.rules.changes import DropPrefill
 from opus_migrate.rules.faults import rejected
@@ -32,7 +33,8 @@ def check(program: Program) -> Iterator[Fault]:
 
 def _is_prefill(conversation: Conversation, turn: Value, item: Item, history: Seq) -> bool:
     request = conversation.request
-    if parts := parts_in([turn], 4):
+    pieces = [v.thing for v in descendants([turn], 4) if isinstance(v.thing, Part)]
+    if parts := [*pieces, *parts_in([turn], 4)]:
         # Sending a paused turn back is allowed; asking to go on after the limit is not.
         return all(part.call.outcomes["max_tokens"] <= request.context for part in parts)
     if item.when <= request.context | history.guard:

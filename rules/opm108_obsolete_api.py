@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from opus_migrate.lint.models import DOCS
 from opus_migrate.lint.program import Program
-from opus_migrate.lint.request import Request
 from opus_migrate.lint.tracer.values import Mapping
 from opus_migrate.rules.changes import DropBeta, MoveFormat, RenewTool
 from opus_migrate.rules.faults import rejected
@@ -19,7 +18,6 @@ SUCCESSORS = {
     "code_execution_20250522": ("code_execution_20260521", "code_execution"),
 }
 CLASHES_WITH_TOOLSETS = "fine-grained-tool-streaming-2025-05-14"
-FORMAT_BETA = "structured-outputs-2025-11-13"
 
 
 def check(program: Program) -> Iterator[Fault]:
@@ -36,16 +34,9 @@ def check(program: Program) -> Iterator[Fault]:
                         request, beta, label, "remove it", DropBeta(CLASHES_WITH_TOOLSETS)
                     )
         for value in request.get("output_format"):
-            if type(value.thing) is Mapping and not _still_accepted(request):
+            if type(value.thing) is Mapping:
                 fix = "move it to `output_config.format`"
                 yield rejected(request, value, "`output_format` has moved", fix, MoveFormat(value))
-
-
-def _still_accepted(request: Request) -> bool:
-    """The API takes it with its header, but the SDK's keyword has refused a dict since 1.0."""
-    has_header = any(FORMAT_BETA in beta.literal for beta in request.betas)
-    as_keyword = request.library.has_ceiling and request.at(("output_format",))
-    return has_header and not (as_keyword and request.allows("anthropic", "1.0.0"))
 
 
 RULE = Rule(

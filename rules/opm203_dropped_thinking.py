@@ -13,7 +13,13 @@ def check(program: Program) -> Iterator[Fault]:
     for conversation in program.conversations:
         request = conversation.request
         latest = [replay for replay in conversation.replays if replay.call is conversation.previous]
-        if not request.library.sends_thinking or any(replay.has_thinking for replay in latest):
+        # With no display set, every thinking block is empty.
+        is_hidden = all(display.literal == "omitted" for display in request.displays)
+        kept = (
+            replay.has_thinking and not (is_hidden and conversation.filters_empty_thinking(replay))
+            for replay in latest
+        )
+        if not request.library.sends_thinking or any(kept):
             continue
         for replay in (replay for replay in latest if replay.has_tool_call):
             for content in request.child(replay.turn, "content"):

@@ -12,8 +12,9 @@ def check(program: Program) -> Iterator[Fault]:
     for request in program.checked:
         settings = request.get("thinking")
         # An explicit display, even "omitted", is the author's choice.
-        is_chosen = any(request.child(value, "display") for value in settings)
-        if is_chosen or any(request.library.thinking_mode(request, v) is None for v in settings):
+        if request.displays or any(
+            request.library.thinking_mode(request, v) is None for v in settings
+        ):
             continue
         for use in request.thinking_reads:
             message = (

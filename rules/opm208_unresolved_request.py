@@ -1,6 +1,7 @@
 """Files and parts of requests that could matter and cannot be read."""
 
 import ast
+import re
 from collections.abc import Iterator
 
 from opus_migrate.lint.files.source import Source, Span
@@ -10,6 +11,7 @@ from opus_migrate.lint.request import Request
 from opus_migrate.rules.faults import call_span, entry_span
 from opus_migrate.rules.rule import Fault, Rule
 
+COULD_MATTER = rb"(?i)content\b|messages|max_tokens|thinking|tool_choice|temperature|model\b"
 BY_HAND = "check it yourself, then add an ignore comment"
 
 
@@ -73,7 +75,8 @@ def _unreadable_files(program: Program) -> Iterator[Fault]:
     for path, error in list(project.unreadable.items()):
         source = project.source(path)
         traces = [trace for trace in program.traces if source in trace.needed]
-        if source.data and path in project.python and not (traces or _mentions_api(source)):
+        is_needed = traces and re.search(COULD_MATTER, source.data)
+        if source.data and path in project.python and not (is_needed or _mentions_api(source)):
             continue
         modules = {t.unit.source for t in traces if isinstance(t.unit.node, ast.Module)}
         affected = [

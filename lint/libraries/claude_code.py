@@ -73,9 +73,12 @@ SETTINGS, OPTIONS = ClaudeCode("effortLevel"), ClaudeCode("effort")
 
 def _send(t: Tracer, library: Library, table: Mapping, node: ast.AST) -> None:
     call = sending.send(t, library, table, node, "agent")
+    main = {value.node for value in table.get("model")}
     call.models = [
         value.holding(Const(t.project.target.id)) if value.literal in ALIASES else value
         for value in call.models
+        # A fallback or a subagent on another model has no claim on these settings.
+        if value.node in main or "opus" in str(value.literal)
     ]
 
 

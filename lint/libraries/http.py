@@ -74,6 +74,8 @@ class HttpAdapter(Adapter):
         places = [*args.get(url_at, "url"), t.value(callee, node)]
         url = " ".join(text.literal for text in constants.texts(t, places))
         arguments = with_body(t, args.keywords, body)
+        if name == "Request":
+            arguments.entries["headers"] = args.get(2, "headers")
         tables = [v.thing for v in arguments.get("body") if isinstance(v.thing, Mapping)]
         models = [str(v.literal) for table in tables for v in t.force(table.get("model"))]
         to_claude = any("claude" in model for model in models)

@@ -228,10 +228,10 @@ def _any_entry(t: Tracer, table: Mapping, key: Value, node: ast.AST) -> Values:
 
 
 def store(t: Tracer, holders: Values, keys: Values, values: Values, node: ast.AST) -> None:
-    replies.note_stored(t, values, node)
     if isinstance(node, ast.Subscript) or t.matters(values):
         holders = t.force(holders)
     for holder in holders:
+        replies.note_stored(t, holder.thing, values, node)
         thing, key = holder.thing, keys[0].literal if len(keys) == 1 else ABSENT
         with t.within(t.frame, t.optional(holder.when) if len(holders) > 1 else t.path):
             if isinstance(thing, Mapping):
@@ -245,7 +245,7 @@ def store(t: Tracer, holders: Values, keys: Values, values: Values, node: ast.AS
             elif isinstance(thing, Class | Module):
                 frame = thing.frame if isinstance(thing, Class) else modules.load(t, thing)
                 if frame:
-                    frame.names[key] = overwritten(frame.names.get(key, []), values, t.path, ALWAYS)
+                    frame.write(key, values, t.path)
 
 
 def items(t: Tracer, values: Values, node: ast.AST) -> list[Item]:

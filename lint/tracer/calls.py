@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Hashable
 from typing import TYPE_CHECKING
 
@@ -18,6 +19,7 @@ from opus_migrate.lint.tracer import (
 from opus_migrate.lint.tracer.records import Frame, Step
 from opus_migrate.lint.tracer.replies import Part
 from opus_migrate.lint.tracer.values import (
+    STEPS_FOR_A_FIELD,
     Args,
     Class,
     Const,
@@ -64,7 +66,7 @@ def expression(t: Tracer, node: ast.Call, for_effect: bool = False) -> Values:
     for keyword in node.keywords:
         values = t.eval(keyword.value)
         if keyword.arg is None:
-            containers.spread(t, args.keywords, values, keyword.value)
+            containers.spread(t, args.keywords, t.force(values, STEPS_FOR_A_FIELD), keyword.value)
         else:
             args.keywords.entries[keyword.arg] = (
                 t.force(values) if "model" in keyword.arg else values
@@ -133,22 +135,40 @@ def _call(t: Tracer, callee: Value, args: Args, node: ast.AST, for_effect: bool)
         inputs.append(thing.receiver)
     if _is_worth_a_detour(t, callee, inputs, for_effect):
         carries_sender = any(t.sends(value.thing) for value in args.values)
-        if carries_sender or (t.frame.detours < MAX_DETOURS and t.trace.steps < DETOUR_STEPS):
+        carries_reply = any(isinstance(v.thing, Part) and v.thing.matters for v in inputs)
+        has_time = t.trace.steps < DETOUR_STEPS or carries_reply
+        if carries_sender or (t.frame.detours < MAX_DETOURS and has_time):
             return now(1 if carries_sender else t.frame.detours + 1)
         replies.leave_view(t, inputs, node, getattr(thing, "name", ""))
-    return t.lazy(node, now, [callee, *inputs])
+    deferred = Lazy(now, t.frame, t.path, [callee, *inputs])
+    deferred.is_call = True
+    return [t.value(deferred, node)]
 
 
 def _is_worth_a_detour(t: Tracer, callee: Value, inputs: Values, for_effect: bool) -> bool:
-    if t.matters(inputs) or any(isinstance(v.thing, Opaque) and t.sends(v.thing) for v in inputs):
+    if t.matters(inputs):
         return True
-    if for_effect and any(isinstance(value.thing, Container) for value in inputs):
-        return True  # It is called to change them.
-    function = callee.thing
-    if not isinstance(function, Function) or function.closure.source is not t.frame.source:
+    if for_effect and any(type(value.thing) in (Mapping, Seq) for value in inputs):
+        return t.trace.steps <= (t.trace.force_until or MAX_STEPS)  # It is called to change them.
+    return isinstance(callee.thing, Function) and _shares_state(t, callee.thing)
+
+
+def _shares_state(t: Tracer, function: Function) -> bool:
+    """Whether a function reaches something that matters through a closure or a global."""
+    if not (t.trace.follows_reply or function.closure.function):
         return False
-    # It can reach the conversation through a closure or a global.
-    return function.closure.function is not None or (t.trace.follows_reply and t.frame.detours < 2)
+    if function.node not in t.free_names:
+        code = function.closure.source.code(function.node)
+        t.free_names[function.node] = frozenset(re.findall(r"\w+", code))
+    frame: Frame | None = function.closure
+    while frame:
+        for name in t.free_names[function.node].intersection(frame.names):
+            values = [v for v in frame.names[name] if not isinstance(v.thing, Function | Class)]
+            is_filled = frame.function and any(type(v.thing) in (Mapping, Seq) for v in values)
+            if is_filled or t.matters(values, 3):
+                return True
+        frame = frame.outer
+    return False
 
 
 def enter(t: Tracer, function: Function, args: Args, node: ast.AST, detours: int = 0) -> Values:

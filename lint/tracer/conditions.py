@@ -22,6 +22,7 @@ from opus_migrate.lint.tracer.values import (
     Value,
     Values,
     children,
+    is_sentinel,
 )
 
 if TYPE_CHECKING:
@@ -207,6 +208,9 @@ def _equal(t: Tracer, left: Value, right: Value, node: ast.AST) -> list[Outcome]
         subject, operand = sorted((left, right), key=_is_subject, reverse=True)
         return gate(t, "equal", subject, [operand], operator.eq, node)
     for value, other in ((left, right), (right, left)):
+        if is_sentinel(other.thing) and not isinstance(value.thing, Lazy):
+            same = value.thing is other.thing
+            return [(same or (None if isinstance(value.thing, Opaque) else False), ALWAYS)]
         if isinstance(other.thing, Const):
             return [(_equals_constant(t, value, other.thing.value, node), ALWAYS)]
     return [(None, ALWAYS)]

@@ -174,7 +174,11 @@ def inherit(seq: Seq, sources: Values) -> None:
     for value in sources:
         if isinstance(value.thing, Seq):
             known = {mutation.time for mutation in seq.mutations}
-            cuts = (m for m in value.thing.mutations if m.kind != "append" and m.time not in known)
+            cuts = (
+                m
+                for m in value.thing.mutations
+                if m.kind not in ("append", "pop") and m.time not in known
+            )
             seq.mutations += list(cuts)[-MAX_ITEMS:]
             seq.ordered &= value.thing.ordered
 
@@ -266,6 +270,8 @@ def _cut(t: Tracer, seq: Seq, lower: object, upper: object, node: ast.AST) -> No
     """Slice in place. An end that moves as the list grows leaves each item merely possible."""
     size = Opaque()
     size.serial = len(seq.items)
+    if lower == 1 and upper is not None:  # The middle, which a few rounds do not fill.
+        lower, upper, seq.items = None, ABSENT, seq.items[1:]
     if isinstance(upper, int) and upper >= -1:
         seq.items = seq.items[:upper]
     elif upper is not None:
@@ -316,7 +322,7 @@ def list_method(t: Tracer, base: Value, name: str, args: Args, node: ast.AST) ->
             absorb(t, seq, t.force(given), node)
         elif len(seq.items) < MAX_ITEMS:
             seq.items.append(Item(given, t.path.guard))
-            replies.note_stored(t, given, node)
+        replies.note_stored(t, seq, given, node)
         _log(t, seq, "append", node, given)
         if seq.bounded:
             seq.mutations.append(Mutation(next(t.clock), seq.site, "bounded"))
@@ -330,6 +336,7 @@ def list_method(t: Tracer, base: Value, name: str, args: Args, node: ast.AST) ->
         taken = element(t, seq, index, node)
         if index == -1:
             _drop(t, seq, _present(t, seq)[-1:])
+            _log(t, seq, "pop", node)
         else:
             _log(t, seq, "delete", node)
         return taken

@@ -37,6 +37,8 @@ from opus_migrate.lint.tracer.values import (
     merged,
 )
 
+STEPS_IN_PASSING = 150
+
 
 class Tracer:
     frame: Frame
@@ -60,6 +62,7 @@ class Tracer:
         self.memo: dict[Hashable, Values] = {}
         self.batches: list[Call] = []
         self.batch_readers: dict[Unit, None] = {}  # They run last, when all batches are known.
+        self.free_names: dict[ast.AST, frozenset[str]] = {}
         self.key_literals: dict[Hashable, int] = {}
 
     def eval(self, node: ast.expr) -> Values:
@@ -166,19 +169,25 @@ class Tracer:
             self.lazy(node, compute, inputs) if waiting and not self.matters(inputs) else compute()
         )
 
-    def force(self, values: Values) -> Values:
+    def force(self, values: Values, steps: int = STEPS_IN_PASSING) -> Values:
+        """Work out what is lazy. Deferred calls are entered for so many steps; the rest stay."""
         if not any(isinstance(value.thing, Lazy) for value in values):
             return values
-        found = []
+        trace, outer, found = self.trace, self.trace.force_until, []
+        trace.force_until = trace.steps + steps if outer is None else outer if steps else 0
         for value in values:
-            if not isinstance(lazy := value.thing, Lazy):
+            lazy = value.thing
+            if not isinstance(lazy, Lazy) or lazy.is_running:
+                found.append(value.holding(Opaque()) if isinstance(lazy, Lazy) else value)
+            elif lazy.result is None and lazy.is_call and trace.steps >= trace.force_until:
                 found.append(value)
-                continue
-            if lazy.result is None:
-                lazy.result = [value.holding(Opaque())]  # What a cycle sees.
+            else:
+                lazy.is_running = True
                 with self.within(lazy.frame, lazy.branch):
-                    lazy.result = self.force(lazy.compute())
-            found += [_spliced(value, result) for result in lazy.result]
+                    lazy.result = self.force(lazy.compute() if lazy.result is None else lazy.result)
+                lazy.is_running = False
+                found += [_spliced(value, result) for result in lazy.result]
+        trace.force_until = outer
         return merged(found)
 
     def matters(self, values: Values, depth: int = 2) -> bool:
@@ -189,9 +198,9 @@ class Tracer:
         if isinstance(thing, Const):
             return thing.model is not None
         if isinstance(thing, Opaque):
-            return any(part.call.tool_kinds for part in thing.parts)
+            return bool(self.loops) and any(p.role == "text" and p.matters for p in thing.parts)
         if isinstance(thing, Part):
-            return thing.call.followed and bool(thing.shape.role != "text" or thing.call.tool_kinds)
+            return thing.matters
         if self.sends(thing):
             return True
         if isinstance(thing, Lazy):

@@ -18,13 +18,14 @@ from typing import NamedTuple
 from opus_migrate.lint.files.source import Site, Source
 from opus_migrate.lint.libraries.catalog import ADAPTERS
 from opus_migrate.lint.project import Project
-from opus_migrate.lint.tracer import calls, modules, objects, parameters, settings, units
+from opus_migrate.lint.tracer import calls, modules, objects, parameters, replies, settings, units
 from opus_migrate.lint.tracer.core import Tracer
 from opus_migrate.lint.tracer.paths import Branch
 from opus_migrate.lint.tracer.records import Call, Frame, Trace
 from opus_migrate.lint.tracer.units import Unit
 from opus_migrate.lint.tracer.values import (
     Class,
+    Container,
     Function,
     Instance,
     Mapping,
@@ -38,6 +39,7 @@ from opus_migrate.lint.tracer.values import (
 )
 
 OPUS_LITERAL = re.compile(r"""opus[-\w.:@\[\]]*["']""")
+SDK_IMPORT = re.compile("import anthropic")  # Such a file is parsed, to see that it can be.
 MAX_METHOD_FILES = 40  # A method name found in more files than this is too common to follow.
 MAX_WAVES = 64
 RECURSION_LIMIT = 8000
@@ -85,9 +87,19 @@ class Explorer:
             names_opus = path in project.naming_opus
             adapters = [adapter for adapter in ADAPTERS if adapter.may_be_in(data)]
             is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-            if not (adapters or names_opus or is_wide or not project.options.prefilter):
+            if not (
+                adapters
+                or names_opus
+                or is_wide
+                or b"import anthropic" in data
+                or not project.options.prefilter
+            ):
                 continue
-            patterns = [adapter.trigger for adapter in adapters] + [OPUS_LITERAL] * names_opus
+            patterns = (
+                [SDK_IMPORT]
+                + [adapter.trigger for adapter in adapters]
+                + [OPUS_LITERAL] * names_opus
+            )
             if project.options.prefilter and not is_wide and path.endswith(".py"):
                 text = data.decode("latin-1")
                 if not any(pattern.search(text) for pattern in patterns):
@@ -97,7 +109,7 @@ class Explorer:
                 if pattern is OPUS_LITERAL and units.is_test(path, project.options.root):
                     continue
                 for unit, statement, _ in units.mentions(source, pattern):
-                    if not units.is_text(statement):
+                    if not (units.is_text(statement) or pattern is SDK_IMPORT):
                         yield unit if unit.node is not source.tree else Unit(source, source.tree)
 
     def _read_configs(self) -> None:
@@ -139,6 +151,8 @@ class Explorer:
 
     def _can_use(self, export: Export, paths: list[str]) -> list[str]:
         home, python = str(export.source.path), self.project.python
+        if units.is_test(home, self.project.options.root):
+            return [home]
         if export.is_member:
             paths = [path for path in paths if f".{export.name}".encode() in python[path]]
             return [home, *paths] if len(paths) <= MAX_METHOD_FILES else [home]
@@ -202,6 +216,7 @@ class Explorer:
         if not isinstance(function, Function):
             return []
         before, results = len(t.trace.calls), []
+        t.trace.started = next(Container.births)
         for _ in range(2):
             results += calls.enter(t, function, parameters.no_caller(t, node), node)
             if not any(_keeps_history(call) for call in t.trace.calls[before:]):
@@ -256,7 +271,8 @@ class Explorer:
 
     def _export_globals(self, frame: Frame) -> None:
         t = self.t
-        for name, values in list(frame.names.items()):
+        for name in list(frame.names):
+            values = frame.read(name, t.path)
             own = [
                 v for v in values if v.source is frame.source and not isinstance(v.node, ast.alias)
             ]
@@ -304,7 +320,7 @@ def _holds_id(thing: Thing) -> bool:
 
 
 def _keeps_history(call: Call) -> bool:
-    return any(use.kind == "keep" for use in call.uses)
+    return any(use.detail == "outlives" for use in call.uses)
 
 
 def _is_open(call: Call) -> bool:
@@ -313,16 +329,19 @@ def _is_open(call: Call) -> bool:
         return True
     if call.models and not call.followed:
         return False
+    depths = {"messages": 1, "system": 0 if call.tool_kinds else -1, "tools": 1}
     fields = [(None, call.arguments.unknown), *call.arguments.entries.items()]
-    return bool(call.tool_kinds) or any(
-        isinstance(value.thing, Opaque) and value.thing.is_open and value.thing.type_name != "str"
+    # The caller of a tool loop shows whether a person takes part in it.
+    is_own_loop = bool(call.tool_kinds and call.loops) and len(call.stack) < 3
+    return is_own_loop or any(
+        isinstance(value.thing, Opaque) and value.thing.is_open
         for key, values in fields
-        for value in descendants(values, 1 if key == "messages" else 3)
+        for value in descendants(values, depths.get(str(key), 2))
     )
 
 
 def _passes_on_reply(trace: Trace) -> bool:
-    returned = any(part.role != "text" for part in parts_in(trace.returns, 3))
+    returned = any(part.role in replies.WHOLE_ROLES for part in parts_in(trace.returns, 3))
     return returned or any(map(_keeps_history, trace.calls))
 
 

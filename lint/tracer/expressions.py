@@ -51,7 +51,7 @@ def name(t: Tracer, node: ast.Name) -> Values:
     frame: Frame | None = t.frame
     while frame:
         if node.id in frame.names:
-            values = t.hop(frame.names[node.id], node)
+            values = t.hop(frame.read(node.id, t.path), node)
             for value in values:
                 lazy = value.thing
                 if isinstance(lazy, Lazy) and (lazy.result or modules.is_wanted(t, lazy)):
@@ -111,7 +111,6 @@ def comprehension(t: Tracer, node: Comprehension) -> Values:
             t.path = base
             t.path = entered = t.optional(item.when)
             loop.items += item.values
-            frame.names.update({n.id: [] for n in ast.walk(clause.target) if type(n) is ast.Name})
             statements.assign(t, clause.target, item.values)
             if not all(conditions.assume(t, t.eval(test), test) for test in clause.ifs):
                 continue

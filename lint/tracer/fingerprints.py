@@ -10,6 +10,7 @@ from opus_migrate.lint.tracer.values import (
     Const,
     Instance,
     Item,
+    Lazy,
     Mapping,
     Opaque,
     Seq,
@@ -25,7 +26,7 @@ NOTHING = 0
 
 def fingerprint(t: Tracer, values: Values, depth: int = 10) -> int:
     """Equal for equal values. Alternatives count with the tests that choose between them."""
-    values = t.force(values) if depth > 2 else values
+    values = t.force(values, steps=0)
     prints = {_of(t, value.thing, depth) for value in values} or {NOTHING}
     if len(prints) == 1:
         return prints.pop()
@@ -52,6 +53,8 @@ def _of(t: Tracer, thing: Thing, depth: int) -> int:
             inputs = frozenset(fingerprint(t, [value], depth - 1) for value in thing.inputs[:40])
             thing.fingerprint = hash((thing.path, thing.serial, inputs))
         return thing.fingerprint
+    if isinstance(thing, Lazy):
+        return hash(frozenset(fingerprint(t, [value], min(depth - 1, 3)) for value in thing.inputs))
     if isinstance(thing, Instance):
         return hash(thing.cls.node)
     if isinstance(thing, Mapping):

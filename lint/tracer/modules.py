@@ -78,9 +78,9 @@ def member(t: Tracer, module: Thing, name: str, node: ast.AST) -> Values:
         return [t.value(Module(inner), node)]
     frame = load(t, module)
     if frame and name in frame.names:
-        waiting = [getattr(value.thing, "result", None) for value in frame.names[name]]
+        waiting = [getattr(value.thing, "is_running", False) for value in frame.names[name]]
         if not (is_submodule and any(waiting)):
-            return frame.names[name]
+            return frame.read(name, t.path)
     if is_submodule:
         return [t.value(Module(inner), node)]
     if frame and (frame, name) not in t.memo:

@@ -7,6 +7,7 @@ import re
 from typing import TYPE_CHECKING
 
 from opus_migrate.lint.tracer import calls, containers, parameters, settings, statements
+from opus_migrate.lint.tracer.paths import Branch
 from opus_migrate.lint.tracer.records import Frame
 from opus_migrate.lint.tracer.values import (
     ABSENT,
@@ -80,7 +81,7 @@ def is_interface(t: Tracer, cls: Class) -> bool:
 
 
 def _class_member(classes: list[Class], name: str) -> Values:
-    return next((cls.frame.names[name] for cls in classes if name in cls.frame.names), [])
+    return next((cls.frame.read(name, Branch()) for cls in classes if name in cls.frame.names), [])
 
 
 def attribute(t: Tracer, base: Value, name: str, node: ast.AST) -> Values:

@@ -100,8 +100,12 @@ def _familiar_method(t: Tracer, method: Opaque, args: Args, node: ast.AST) -> Va
     elif name == "load" and "YAML" in owner.path:
         return settings.load(t, args.get(0), node)
     elif method.path.startswith("streamlit.") and name in ("selectbox", "radio", "select_slider"):
-        offered = t.items(t.force(args.get(1, "options")), node)
-        return t.choice([value for item in offered for value in item.values])
+        offered = [
+            v for item in t.items(t.force(args.get(1, "options")), node) for v in item.values
+        ]
+        if any("claude" in str(value.literal) for value in offered) or t.matters(offered):
+            return t.choice(offered)
+        return t.overridable(args.get(None, "value"), node, "option")
     elif method.path.startswith("streamlit.") and name in ("slider", "number_input", "text_input"):
         return t.overridable(args.get(1 if name == "text_input" else 3, "value"), node, "option")
     return None
@@ -168,6 +172,7 @@ def _note_handoff(t: Tracer, callee: Opaque, args: Args, node: ast.AST) -> None:
     ):
         return
     imported = not package.startswith("?")
+    is_known = any(package in adapter.packages for adapter in t.adapters)
     given = [*(args.get(0) if imported else [])]
     tables = [
         args.keywords,
@@ -180,5 +185,5 @@ def _note_handoff(t: Tracer, callee: Opaque, args: Args, node: ast.AST) -> None:
     for value in given:
         if getattr(value.thing, "model", None):
             t.trace.handoffs.append(
-                Handoff(t.site(node), value, callee.path.lstrip("?."), imported)
+                Handoff(t.site(node), value, callee.path.lstrip("?."), imported and not is_known)
             )

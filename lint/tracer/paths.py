@@ -7,6 +7,8 @@ stays tied to the model that it is sent with.
 
 from __future__ import annotations
 
+from operator import neg
+
 Guard = frozenset[int]
 ALWAYS: Guard = frozenset()
 MIGRATED = 1  # The literal for "the old model IDs have been replaced by the target".
@@ -15,7 +17,7 @@ MIGRATED = 1  # The literal for "the old model IDs have been replaced by the tar
 def compatible(first: Guard, second: Guard) -> bool:
     if len(first) > len(second):
         first, second = second, first
-    return not any(-literal in second for literal in first)
+    return second.isdisjoint(map(neg, first))
 
 
 class Branch:
@@ -33,7 +35,7 @@ class Branch:
         self.parent, self.literals, self.opposite = parent, literals, opposite
         self.other_ends = other_ends  # The way not taken leaves the function.
         self.guard: Guard = literals | parent.guard if parent else literals
-        denied = frozenset(-literal for literal in literals)
+        denied = frozenset(map(neg, literals))
         self.denied: Guard = denied | parent.denied if parent else denied
 
     def escapes(self, since: Guard, local: bool) -> list[Guard]:

@@ -7,12 +7,25 @@ from collections.abc import Hashable
 from typing import TYPE_CHECKING, NamedTuple
 
 from opus_migrate.lint.files.source import Site, Source
-from opus_migrate.lint.tracer.paths import ALWAYS, Guard
-from opus_migrate.lint.tracer.values import Function, Instance, Mapping, Opaque, Seq, Value, Values
+from opus_migrate.lint.tracer.paths import ALWAYS, Branch, Guard
+from opus_migrate.lint.tracer.values import (
+    Container,
+    Function,
+    Instance,
+    Mapping,
+    Opaque,
+    Seq,
+    Value,
+    Values,
+    overwritten,
+)
 
 if TYPE_CHECKING:
     from opus_migrate.lint.libraries.library import Library
     from opus_migrate.lint.tracer.replies import Part
+
+
+MAX_WRITES = 12
 
 
 class Frame:
@@ -21,7 +34,9 @@ class Frame:
     def __init__(self, source: Source, outer: Frame | None = None, guard: Guard = ALWAYS) -> None:
         self.source, self.outer, self.guard = source, outer, guard
         self.module: Frame = outer.module if outer else self
-        self.names: dict[Hashable, Values] = {}
+        self.names: dict[Hashable, Values] = {}  # What each was last set to.
+        self._writes: dict[Hashable, list[tuple[Branch, Values]]] = {}  # If on some paths only.
+        self._read: dict[Hashable, tuple[Branch, Values]] = {}
         self.shared: dict[str, Frame] = {}  # Names declared global or nonlocal.
         self.star_imports: Values = []
         self.function: Function | None = None
@@ -30,6 +45,38 @@ class Frame:
         self.detours = 0  # Calls since the last one that is known to lead to a request.
         self.returns: Values = []
         self.yields: list[tuple[Values, Guard]] = []
+
+    def write(self, name: Hashable, values: Values, path: Branch) -> None:
+        if path.guard <= self.guard:
+            self._writes.pop(name, None)
+        else:
+            first = [(Branch(None, self.guard), self.names[name])] if name in self.names else []
+            writes = self._writes.setdefault(name, first)
+            while writes and path.guard <= writes[-1][0].guard:
+                writes.pop()
+            writes.append((path, values))
+            del writes[1:-MAX_WRITES]
+            self._read.pop(name, None)
+        self.names[name] = values
+
+    def read(self, name: Hashable, path: Branch) -> Values:
+        """A variable's alternatives. Most reads follow a write on their own path, and are quick."""
+        writes = self._writes.get(name)
+        if not writes or writes[-1][0].guard <= path.guard:
+            return self.names.get(name, [])
+        if name in self._read and self._read[name][0] is path:
+            return self._read[name][1]
+        live = []
+        for write in reversed(writes):
+            if path.denied.isdisjoint(write[0].guard):
+                live.append(write)
+                if write[0].guard <= path.guard:
+                    break
+        found: Values = []
+        for written_on, values in reversed(live):
+            found = overwritten(found, values, written_on, self.guard, local=bool(self.function))
+        self._read[name] = path, found
+        return found
 
 
 class Step(NamedTuple):
@@ -122,3 +169,5 @@ class Trace:
         self.asks_person = False
         self.gave_up = False
         self.steps = 0
+        self.force_until: int | None = None
+        self.started = next(Container.births)  # Older containers outlive the run.

@@ -22,6 +22,11 @@ STOP_REASONS = (
     "tool_use", "end_turn", "max_tokens", "refusal", "pause_turn", "stop_sequence", "compaction",
     "model_context_window_exceeded",
 )  # fmt: skip
+# The pieces that a reader can get wrong, or that go back into a conversation.
+WHOLE_ROLES = frozenset({
+    "wrapper", "message", "stream", "text_stream", "content", "block", "event", "delta", "id",
+    "signature", "mixed",
+})  # fmt: skip
 TO_PLAIN_DATA = frozenset({"model_dump", "to_dict", "dict", "json", "model_dump_json", "to_json"})
 UNWRAPPERS = TO_PLAIN_DATA | {"parse", "read", "decode", "result", "model_copy", "copy", "get"}
 UNWRAPPERS |= {"strip", "lstrip", "removeprefix"}  # Of a line in a raw stream.
@@ -72,6 +77,16 @@ class Part(Thing):
     def by_position(self) -> bool:
         return self.taken is not None and self.taken.kind == "pick"
 
+    @property
+    def matters(self) -> bool:
+        """Whether a rule can care where this goes."""
+        tools = self.call.tool_kinds
+        if self.role in ("name", "input"):
+            return "computer" in tools
+        return self.call.followed and (
+            self.role in WHOLE_ROLES or (self.role == "text" and bool(tools))
+        )
+
     def as_plain(self) -> Part:
         copy = Part(self.call, self.shape, self.parent, self.taken)
         copy.plain = True
@@ -95,12 +110,13 @@ def record_each(t: Tracer, kind: str, values: Values, node: ast.AST, detail: str
             record(t, kind, value, node, detail)
 
 
-def note_stored(t: Tracer, values: Values, node: ast.AST) -> None:
+def note_stored(t: Tracer, holder: Thing, values: Values, node: ast.AST) -> None:
     """Note that a reply, or its content, is kept where other code can get at it."""
+    outlives = getattr(holder, "born", 0) < t.trace.started
     for value in values:
         for part in parts_in([value], 3) if t.trace.follows_reply else ():
-            if part.role in ("wrapper", "message", "stream", "content", "block", "id"):
-                _log(t, "keep", part, value, node)
+            if part.role in WHOLE_ROLES:
+                _log(t, "keep", part, value, node, "outlives" if outlives else "")
 
 
 def leave_view(t: Tracer, values: Values, node: ast.AST, callee: str) -> None:

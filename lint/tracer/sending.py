@@ -6,21 +6,22 @@ import ast
 from typing import TYPE_CHECKING
 
 from opus_migrate.lint.models import parse_id
-from opus_migrate.lint.tracer import containers
+from opus_migrate.lint.tracer import constants, containers
 from opus_migrate.lint.tracer.fingerprints import fingerprint
 from opus_migrate.lint.tracer.records import Call
 from opus_migrate.lint.tracer.replies import STOP_REASONS, Part, Shape
 from opus_migrate.lint.tracer.values import (
+    STEPS_FOR_A_FIELD,
     Const,
     Container,
     Handle,
-    Instance,
     Item,
     Mapping,
     Opaque,
     Seq,
     Value,
     Values,
+    descendants,
 )
 
 if TYPE_CHECKING:
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from opus_migrate.lint.tracer.core import Tracer
 
 FULL_DEPTH = 16
+Copies = dict[Container, Container]
 
 
 def send(
@@ -49,13 +51,9 @@ def send(
     if assumed and not any(isinstance(value.thing, Const) for value in models):
         models = [value.holding(Const(assumed)) for value in models] or t.constant(assumed, node)
     followed = any(parse_id(value.literal) for value in models)
-    copies: dict[Container, Container] = {}
-    if not followed:  # Its settings are needed only to see what it shares with Opus.
-        for key in (
-            arguments.entries.keys() - {"messages", "system"} if t.project.naming_opus else ()
-        ):
-            _frozen(t, arguments.entries[key], FULL_DEPTH, copies, force=True)
-    [frozen] = _frozen(t, [t.value(arguments, node)], FULL_DEPTH, copies, followed)
+    for key in arguments.entries.keys() - {"messages", "system"} if t.project.naming_opus else ():
+        t.force(arguments.entries[key])  # Another model's settings may be shared with Opus.
+    [frozen] = _frozen(t, [t.value(arguments, node)], FULL_DEPTH, {}, followed)
     assert isinstance(frozen.thing, Mapping)
     call = Call(library, t.site(node), frozen.thing, models)
     call.operation, call.client, call.followed = operation, client, followed
@@ -108,38 +106,43 @@ def _at(t: Tracer, arguments: Mapping, route: Route) -> Values:
     values = [Value(arguments, *arguments.site)]
     for key in route:
         tables = [(value, value.thing) for value in values if isinstance(value.thing, Mapping)]
-        values = [v.under(base.when) for base, table in tables for v in t.force(table.get(key))]
+        values = [v.under(base.when) for base, table in tables for v in t.force(table.get(key), STEPS_FOR_A_FIELD)]
         if not values:
             return []
     return t.possible(values)
 
 
-def _frozen(
-    t: Tracer, values: Values, depth: int, copies: dict[Container, Container], force: bool
-) -> Values:
+def _frozen(t: Tracer, values: Values, depth: int, copies: Copies, thorough: bool) -> Values:
+    """A copy that later changes do not reach. Only a `thorough` one runs deferred calls."""
     found = []
-    ready = force or all(getattr(value.thing, "result", True) for value in values)
-    for value in t.possible(t.force(values) if ready and depth else values):
+    for value in t.possible(t.force(values, STEPS_FOR_A_FIELD * thorough)):
         thing = value.thing
-        if not isinstance(thing, Mapping | Seq) or isinstance(thing, Instance) or not depth:
+        if type(thing) not in (Mapping, Seq) or not depth:
             found.append(value)
             continue
+        assert isinstance(thing, Container)
         if thing not in copies:
-            if isinstance(thing, Mapping):
-                copies[thing] = table = Mapping(thing.site, thing.guard, thing.loops)
-                table.keys, table.unknown = thing.keys, t.possible(thing.unknown)
-                for key, entries in list(thing.entries.items()):
-                    table.entries[key] = _frozen(t, entries, depth - 1, copies, force)
-            else:
-                copies[thing] = seq = Seq(thing.site, thing.guard, [], thing.ordered)
-                seq.items = [
-                    Item(_frozen(t, item.values, depth - 1, copies, force), item.when)
-                    for item in list(thing.items)
-                    if t.path.denied.isdisjoint(item.when)
-                ]
+            _copy(t, thing, depth - 1, copies, thorough)
             copies[thing].original, copies[thing].mutations = thing, list(thing.mutations)
         found.append(value.holding(copies[thing]))
     return found
+
+
+def _copy(t: Tracer, thing: Container, depth: int, copies: Copies, thorough: bool) -> None:
+    if isinstance(thing, Seq):
+        copies[thing] = seq = Seq(thing.site, thing.guard, [], thing.ordered)
+        seq.items = [
+            Item(_frozen(t, item.values, depth, copies, thorough), item.when)
+            for item in list(thing.items)
+            if t.path.denied.isdisjoint(item.when)
+        ]
+    elif isinstance(thing, Mapping):
+        copies[thing] = table = Mapping(thing.site, thing.guard, thing.loops)
+        table.keys, table.unknown = thing.keys, t.possible(thing.unknown)
+        for key, entries in list(thing.entries.items()):
+            # What the user and the tools say can take the whole program to work out.
+            is_input = key == "content" and thing.literal("role") != "assistant"
+            table.entries[key] = _frozen(t, entries, depth, copies, thorough and not is_input)
 
 
 def _describe_prefix(t: Tracer, call: Call) -> None:
@@ -161,10 +164,17 @@ def _describe_prefix(t: Tracer, call: Call) -> None:
         others or bool(call.arguments.unknown) or bool(tools and not entries)
     )
     call.fingerprints = {
-        name: fingerprint(t, field(name)) for name in ("system", "tools", "effort")
+        name: fingerprint(t, _worked_out(t, field(name))) for name in ("system", "tools", "effort")
     }
     for history in field("messages"):
         if isinstance(history.thing, Seq):
             call.turn_prints[history.thing] = [
                 fingerprint(t, i.values) for i in history.thing.items
             ]
+
+
+def _worked_out(t: Tracer, values: Values) -> Values:
+    """Run the deferred calls inside a prompt's text: one of them may read the clock."""
+    for _ in constants.texts(t, list(descendants(values, 2)), depth=3):
+        pass
+    return values

@@ -18,9 +18,10 @@ from opus_migrate.lint.tracer import (
     replies,
 )
 from opus_migrate.lint.tracer.paths import Branch
-from opus_migrate.lint.tracer.records import Loop
+from opus_migrate.lint.tracer.records import Call, Loop
 from opus_migrate.lint.tracer.replies import Part
 from opus_migrate.lint.tracer.values import (
+    Container,
     Function,
     Item,
     Lazy,
@@ -28,7 +29,7 @@ from opus_migrate.lint.tracer.values import (
     Seq,
     Values,
     merged,
-    overwritten,
+    parts_in,
 )
 
 if TYPE_CHECKING:
@@ -66,9 +67,7 @@ def assign(t: Tracer, target: ast.AST, values: Values) -> None:
 
 
 def bind(t: Tracer, name: str, values: Values) -> None:
-    frame = t.frame.shared.get(name, t.frame)
-    old = frame.names.get(name, [])
-    frame.names[name] = overwritten(old, values, t.path, frame.guard, local=frame is t.frame)
+    t.frame.shared.get(name, t.frame).write(name, values, t.path)
 
 
 def assignment(t: Tracer, node: ast.Assign | ast.AnnAssign) -> None:
@@ -170,8 +169,7 @@ def conditional(t: Tracer, node: ast.If) -> bool:
 
 def rounds(t: Tracer, iterable: Values, node: ast.AST) -> Iterator[Item]:
     """What a loop's variable is on each round: every item that matters, or all of them at once."""
-    if any(isinstance(value.thing, Lazy) for value in iterable) and t.trace.follows_reply:
-        iterable = t.force(iterable)
+    iterable = t.force(iterable, steps=0)
     if any(isinstance(value.thing, Lazy) for value in iterable):
         items = [Item(t.lazy(node, lambda: _any(t, t.items(t.force(iterable), node)), iterable))]
     else:
@@ -201,8 +199,23 @@ def _any(t: Tracer, items: list[Item]) -> Values:
 
 
 def _goes_round_again(t: Tracer, calls_before: int, turn: int) -> bool:
-    made = sum(call.followed and not call.is_draft for call in t.trace.calls[calls_before:])
-    return made > 0 and (turn == 0 or made < TURNS)
+    """A second round shows a retry's settings. A conversation gets a third, to replay a reply."""
+    made = [call for call in t.trace.calls[calls_before:] if call.followed and not call.is_draft]
+    if not made:
+        return False
+    repeats = sum(call.site == made[-1].site for call in t.trace.calls)
+    is_kept = any(use.kind == "keep" for call in made for use in call.uses)
+    if not is_kept and not any(_is_carried(t, call) for call in made):
+        return repeats == 1
+    return len(made) < TURNS or (turn == 0 and repeats < TURNS * 2)
+
+
+def _is_carried(t: Tracer, call: Call) -> bool:
+    """Whether a variable holds a list or dictionary with a piece of this reply."""
+    held = [
+        v for values in t.frame.names.values() for v in values if isinstance(v.thing, Container)
+    ]
+    return any(part.call is call and part.role in replies.WHOLE_ROLES for part in parts_in(held, 4))
 
 
 def for_loop(t: Tracer, node: ast.For | ast.AsyncFor) -> bool:

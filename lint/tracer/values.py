@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from itertools import count
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from opus_migrate.lint.files.source import Site, Source
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from opus_migrate.lint.tracer.replies import Part
 
 MAX_ALTERNATIVES = 32
+STEPS_FOR_A_FIELD = 3000  # How long the tracer may work on one value of a request.
 
 
 class Thing:
@@ -127,10 +129,11 @@ class Mutation(NamedTuple):
 
 
 class Container(Thing):
-    __slots__ = ("guard", "mutations", "original", "site")
+    __slots__ = ("born", "guard", "mutations", "original", "site")
+    births = count()
 
     def __init__(self, site: Site, guard: Guard) -> None:
-        self.site, self.guard = site, guard
+        self.site, self.guard, self.born = site, guard, next(self.births)
         self.mutations: list[Mutation] = []
         self.original: Container = self  # What a snapshot was taken of.
 
@@ -222,12 +225,14 @@ class Module(Thing):
 class Lazy(Thing):
     """An import or call that is worked out only if something that matters needs it."""
 
-    __slots__ = ("branch", "compute", "frame", "inputs", "name", "result")
+    __slots__ = ("branch", "compute", "frame", "inputs", "is_call", "is_running", "name", "result")
 
     def __init__(
         self, compute: Callable[[], Values], frame: Frame, path: Branch, inputs: Values
     ) -> None:
         self.compute, self.frame, self.branch, self.inputs = compute, frame, path, inputs
+        self.is_call = any(getattr(value.thing, "is_call", False) for value in inputs)
+        self.is_running = False
         self.name = ""  # What an import is called in its own module.
         self.result: Values | None = None
 
@@ -334,5 +339,16 @@ def overwritten(old: Values, new: Values, path: Branch, born: Guard, local: bool
             kept.append(value)
             continue
         ways = path.escapes(value.when | born, local)
-        kept += [value.under(way) for way in ways] if len(ways) <= 6 else [value]
+        # Of many ways, the innermost stands for all.
+        kept += (
+            [value.under(way) for way in ways]
+            if len(ways) <= 4
+            else [value.under(ways[0] - path.guard)]
+        )
     return merged(kept + [value.under(path.guard) for value in new])
+
+
+def is_sentinel(thing: Thing) -> bool:
+    """Whether this is a marker for "not given"."""
+    markers = ("NOT_GIVEN", "omit", "not_given", "NotGiven()", "Omit()", "object()")
+    return isinstance(thing, Opaque) and thing.name in markers
