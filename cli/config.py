@@ -78,7 +78,10 @@ def read(path: Path) -> Config | None:
     is_shared = path.name == "pyproject.toml"
     if is_shared and b"opus-migrate" not in data:
         return None  # Most projects end here, without the cost of importing tomllib.
-    document = parse(data.decode("utf-8-sig", "replace"), str(path))
+    try:
+        document = parse(data.decode("utf-8-sig"), str(path))
+    except UnicodeDecodeError as error:
+        raise CommandError(f"{path} is not UTF-8: {error}") from error
     if not is_shared:
         return document
     tools = document.get("tool")

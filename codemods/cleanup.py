@@ -21,6 +21,14 @@ def _loads(node: ast.AST) -> Counter[str]:
     return found
 
 
+def _empty_options(tree: ast.AST) -> Counter[str]:
+    """The keywords that are given `{}`."""
+    keywords = (node for node in ast.walk(tree) if isinstance(node, ast.keyword) and node.arg)
+    return Counter(
+        str(k.arg) for k in keywords if isinstance(k.value, ast.Dict) and not k.value.keys
+    )
+
+
 def remove_dead_code(editor: Editor, original: Project, paths: Iterable[str]) -> None:
     project = editor.project
     for path in paths:
@@ -32,6 +40,14 @@ def remove_dead_code(editor: Editor, original: Project, paths: Iterable[str]) ->
         for scope in ast.walk(source.tree):
             if isinstance(scope, ast.FunctionDef | ast.AsyncFunctionDef):
                 _remove_bindings(editor, Site(source, scope), lost - _loads(scope).keys())
+        emptied = _empty_options(source.tree) - _empty_options(original.source(path).tree)
+        for node in ast.walk(source.tree) if emptied else ():
+            if (
+                isinstance(node, ast.keyword)
+                and node.arg in emptied
+                and ast.unparse(node.value) == "{}"
+            ):
+                editor.remove(Site(source, node.value))
         for name in sorted(lost - now.keys()):
             _remove_global(editor, source, name)
 

@@ -1,6 +1,7 @@
 """Sets and removes a request's fields, wherever they are written, for its own model alone."""
 
 import ast
+import os
 from collections.abc import Iterator
 
 from opus_migrate.codemods.branching import REMOVED, Variation, model_test, vary
@@ -32,6 +33,13 @@ class Fields:
 
     def __init__(self, editor: Editor, sharing: Sharing, request: Request) -> None:
         self.editor, self.sharing, self.request = editor, sharing, request
+
+    @property
+    def place(self) -> str:
+        """Where the request is, for a note."""
+        site = self.request.site
+        path = os.path.relpath(site.source.path, self.editor.project.options.root)
+        return f"{path}:{site.span().location.row}"
 
     def owns(self, site: Site, alike: Alike | None = None) -> bool:
         return self.sharing.is_exclusive(site.node, alike)
@@ -186,8 +194,10 @@ class Fields:
             key=lambda s: (not self.owns(s.value), bool(s.holder), s.container != table.site)
         )
         if usable and self.owns(usable[0].value):
-            same = [slot for slot in usable if slot.container == usable[0].container]
-            max(same, key=lambda slot: slot.value.span().start).add_beside(self.editor, key, new)
+            if usable[0].holder or not usable[0].value.source.is_python:
+                usable[0].add_beside(self.editor, key, new)
+            else:
+                self.editor.add(usable[0].container, key, new)
         elif usable:
             self.vary(usable[0], key, new)
         elif (

@@ -156,8 +156,7 @@ def _check_for_call(fields: Fields, choice: Value, sentence: Sentence, condition
             )
         return
     editor.notes[
-        f"Check that the code that reads the reply at {request.site.source.path.name}:"
-        f"{request.site.span().location.row} notices when no tool call comes."
+        f"Check that the code that reads the reply at {fields.place} notices when no tool call comes."
     ] = None
 
 

@@ -7,7 +7,15 @@ from typing import NamedTuple
 from opus_migrate.codemods.fields import Fields
 from opus_migrate.codemods.sharing import Alike
 from opus_migrate.codemods.slots import Slot, find_slot, slot_of
-from opus_migrate.codemods.style import SELF, Code, Style, as_operand, operand
+from opus_migrate.codemods.style import (
+    LINE_LENGTH,
+    SELF,
+    Code,
+    Style,
+    as_operand,
+    indentation,
+    operand,
+)
 from opus_migrate.codemods.unfixable import Unfixable
 from opus_migrate.lint.files.source import Site
 from opus_migrate.lint.tracer.constants import is_text
@@ -151,7 +159,13 @@ def _extend_at(fields: Fields, hop: Value, sentence: Sentence) -> None:
         and re.fullmatch("{0}[^{0}\n]*{0}".format(style.quote), code)
     ):
         gap = " " if hop.literal.endswith((".", "!", "?")) else SEPARATOR
-        editor.replace(site, code[:-1] + style.escaped(gap + sentence.text) + style.quote)
+        longer = code[:-1] + style.escaped(gap + sentence.text) + style.quote
+        line = site.source.line(site.source.line_at(site.span().start))
+        if len(line) + len(longer) - len(code) > LINE_LENGTH:
+            outer = site.source.newline + indentation(site.source, site.span().start)
+            pieces = (code[:-1] + style.escaped(gap) + style.quote, sentence.code(style))
+            longer = "(" + "".join(outer + style.step + piece for piece in pieces) + outer + ")"
+        editor.replace(site, longer)
     else:
         values = _alternatives(fields, hop.node)
         editor.set(site, _extended(fields, as_operand(site), site, values, sentence))

@@ -102,9 +102,51 @@ def pick_by_type(fields: Fields, change: PickByType) -> None:
         )
         for site in (*readers, *checks):
             editor.replace(site, name)
+        if change.kind:
+            _drop_type_check(fields, taken.site)
+    elif change.kind and not checks and (field := _field_read(taken.site)):
+        # `[b.text for b in ...][0]` reads better than a field after the index.
+        name, tail = loop_variable(content), field.code[len(taken.site.code) :]
+        made = _filtered(fields, content, as_operand(content), change.kind, taken.part)
+        editor.replace(content, made.replace(f"[{name} for", f"[{name}{tail} for", 1))
+        editor.replace_span(field.span()._replace(start=taken.site.span().end), "")
     else:
         for site in (content, *checks):
             editor.replace(site, _filtered(fields, site, as_operand(site), change.kind, taken.part))
+
+
+def _field_read(pick: Site) -> Site | None:
+    """The read of a known field that follows an index directly."""
+    reader = pick.parent
+    name = getattr(reader, "attr", getattr(getattr(reader, "slice", None), "value", None))
+    if getattr(reader, "value", None) is not pick.node or name not in ("text", "input", "toolUse"):
+        return None
+    assert reader is not None
+    is_plain = (
+        isinstance(pick.node, ast.Subscript) and pick.at(reader).span().start == pick.span().start
+    )
+    return (
+        pick.at(reader) if is_plain and isinstance(getattr(reader, "ctx", None), ast.Load) else None
+    )
+
+
+def _drop_type_check(fields: Fields, pick: Site) -> None:
+    """In `blocks and blocks[0].type == "text"`, the filter has made the second test needless."""
+    reader, test, both, *_ = *pick.source.ancestors(pick.node), None, None
+    is_check = getattr(reader, "attr", "") == "type" and isinstance(test, ast.Compare)
+    if is_check and isinstance(test, ast.Compare) and isinstance(test.ops[0], ast.Eq):
+        if (
+            isinstance(both, ast.BoolOp)
+            and isinstance(both.op, ast.And)
+            and test in both.values[1:]
+        ):
+            start = pick.source.bounds(both.values[both.values.index(test) - 1])[1]
+            span = pick.at(test).span()._replace(start=start)
+            if (
+                "(" not in pick.source.text[start : span.end]
+                and ")" not in pick.source.text[start : span.end]
+            ):
+                fields.editor.replace_span(span, "")
 
 
 def _unpacks_exactly(site: Site) -> bool:

@@ -95,7 +95,7 @@ def _bracketed(site: Site, changes: list[Removal | Addition], inside: list[_Node
     removed = {values.index(c.value) for c in changes if isinstance(c, Removal)}  # type: ignore[arg-type]
     added = []
     for change in (change for change in changes if isinstance(change, Addition)):
-        after = -1 if change.after is site.node else len(values) - 1
+        after = -1 if change.after is site.node else _last_named(site.node, values)
         after = values.index(change.after) if change.after in values else after  # type: ignore[arg-type]
         head = _head(site.node, change)
         indent = _item_indent(site, values[max(after, 0)]) if values else None
@@ -103,6 +103,12 @@ def _bracketed(site: Site, changes: list[Removal | Addition], inside: list[_Node
         added.append(NewItem(head + mask(code), after))
     edited = edit_items(skeleton, removed, added)
     return re.sub(r"_opus_migrate_(\d+)_", lambda match: texts[int(match[1])], edited)
+
+
+def _last_named(container: ast.AST, values: list[ast.expr]) -> int:
+    """A new keyword goes ahead of a closing `**options`."""
+    spreads = [k.value for k in getattr(container, "keywords", ()) if k.arg is None]
+    return len(values) - 1 - (len(values) > 1 and values[-1] in spreads)
 
 
 def _head(container: ast.AST, addition: Addition) -> str:

@@ -58,7 +58,9 @@ def new_undefined_names(changes: Changes) -> dict[Path, list[str]]:
                 Path(folder, name).write_bytes(code.encode())
         options = ("--isolated", "--select=F821", "--ignore-noqa", "--output-format=json")
         run = _ruff(folder, "check", "--exit-zero", *options)
-        run.check_returncode()
+    if run.returncode:  # Ruff overflows its stack on some code that Python accepts.
+        each = (new_undefined_names({path: changes[path]}) for path in paths if len(paths) > 1)
+        return {path: names for found in each for path, names in found.items()}
     for finding in json.loads(run.stdout):
         message = finding["message"]
         fault = message.split("`")[1] if finding["code"] == "F821" else f"syntax error: {message}"

@@ -51,10 +51,8 @@ def replace_thinking(fields: Fields, change: ReplaceThinking) -> None:
 
 
 def _note_default_effort(fields: Fields, effort: str) -> None:
-    site = fields.request.site
-    place = f"{site.source.path.name}:{site.span().location.row}"
     fields.editor.notes[
-        f"The request at {place} shares its settings with others, so it runs at the default "
+        f"The request at {fields.place} shares its settings with others, so it runs at the default "
         f"effort. Set `{effort}` there to keep it as quick as it was."
     ] = None
 

@@ -30,7 +30,8 @@ class Project:
         self.listing = list_files(options)
         self.paths = [str(path) for path in self.listing.readable]
         self.given = {str(path) for path in self.listing.given}
-        self.unreadable: dict[str, Unreadable] = {}
+        self.given.update(self.listing.locked)
+        self.unreadable = {path: Unreadable("Permission denied") for path in self.listing.locked}
         self._overlay = {str(path): data for path, data in options.overlay.items()}
         self._sources: dict[str, Source] = {}
         self.python = {p: self.read(p) for p in self.paths if p.endswith((".py", ".ipynb"))}
@@ -53,7 +54,7 @@ class Project:
             with open(path, "rb", buffering=0) as file:
                 return file.readall()
         except OSError as error:
-            self.unreadable[path] = Unreadable(error.strerror or str(error))
+            self.unreadable.setdefault(path, Unreadable(error.strerror or str(error)))
             return b""
 
     def source(self, path: str) -> Source:
@@ -120,4 +121,11 @@ class Project:
             return path.split(os.sep)[-2] in folders, closeness(path, reader), -len(path)
 
         path = max(self.others.get(parts[-1], ()), key=fit, default=None)
-        return path if path and len(self.read(path)) <= MAX_DATA_BYTES else None
+        if path and path not in self._sources and len(self.read(path)) > MAX_DATA_BYTES:
+            if b"claude" not in self.read(path):
+                return None
+            self.unreadable[path] = Unreadable(
+                "it is over 1 MB, the limit for settings that code loads"
+            )
+            self._sources[path] = self.plain_text(path)
+        return path

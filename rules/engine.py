@@ -131,5 +131,6 @@ def _is_given(program: Program, request: Request) -> bool:
 
 
 def _count_files(project: Project) -> int:
-    read = {str(source.path) for source in project.parsed} | project.python.keys()
-    return len(read & project.given)
+    kinds = (".py", ".ipynb", ".yaml", ".yml", ".toml", ".json", ".env")
+    parsed = {str(source.path) for source in project.parsed}
+    return sum(path.endswith(kinds) or path in parsed for path in project.given)

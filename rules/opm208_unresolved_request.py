@@ -31,6 +31,7 @@ def check(program: Program) -> Iterator[Fault]:
         request = next(iter(program.by_id.get(site, ())), None)
         yield Fault(call_span(handoff.site), message, request, BY_HAND, related=related)
     yield from _unreadable_files(program)
+    yield from _unreadable_versions(program)
     for trace in program.traces:
         if trace.gave_up:
             unit = trace.unit
@@ -63,6 +64,19 @@ def _row(source: Source, row: int) -> Span:
     row = min(row, len(source.line_starts))
     start = source.line_starts[row - 1]
     return Span(source, start, start if source.is_secret else start + len(source.line(row)[:200]))
+
+
+def _unreadable_versions(program: Program) -> Iterator[Fault]:
+    """How thinking is rewritten depends on the library's version."""
+    project = program.project
+    for request in program.checked:
+        if request.get("thinking") and not request.limit(request.library.package):
+            for path, error in project.versions.unreadable.items():
+                if request.site.source.path.is_relative_to(path.parent):
+                    span = _row(project.plain_text(str(path)), error.row)
+                    yield Fault(
+                        span, f"this file cannot be read: {error}", request, "mend the file"
+                    )
 
 
 def _mentions_api(source: Source) -> bool:

@@ -68,6 +68,7 @@ def walk(
             prefix = os.path.join(folder, "")
             specs = ((prefix, _read_gitignore(prefix + ".gitignore")), *specs)
     except OSError:
+        yield folder
         return
     for entry in entries:
         if not entry.is_dir(follow_symlinks=False):

@@ -28,12 +28,14 @@ EXCLUDED_FOLDERS = frozenset(
 class Listing(NamedTuple):
     readable: list[Path]  # Sorted.
     given: frozenset[Path]
+    locked: list[str]  # Given folders that could not be listed.
 
 
 class _Finder:
     def __init__(self, options: Options) -> None:
         self._options = options
         self._globs = Globs(options.exclude, options.root) if options.exclude else None
+        self.locked: list[str] = []
         self.files: dict[str, str] = {}  # From a file's real path to the path that it is known by.
 
     def add_file(self, path: str, real_path: str) -> None:
@@ -62,6 +64,8 @@ class _Finder:
                 self.add_file(path, real_top + path[len(top) :])
             elif stat.S_ISLNK(mode) and os.path.isfile(path):
                 self.files.setdefault(os.path.realpath(path), path)
+            elif stat.S_ISDIR(mode) and (path == top or not os.access(path, os.R_OK | os.X_OK)):
+                self.locked.append(path)
             elif stat.S_ISDIR(mode) and is_kept(path):  # A repository inside this one.
                 self.add_folder(path)
 
@@ -105,4 +109,5 @@ def list_files(options: Options) -> Listing:
     in_order = sorted(finder.files.items(), key=lambda file: file[1].replace(os.sep, "\0"))
     paths = {real_path: Path(path) for real_path, path in in_order}
     given = (paths[real] for real in paths if real in given_files or real.startswith(prefixes))
-    return Listing(list(paths.values()), frozenset(given))
+    locked = [path for path in finder.locked if os.path.join(path, "").startswith(prefixes)]
+    return Listing(list(paths.values()), frozenset(given), locked)

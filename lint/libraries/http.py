@@ -58,8 +58,14 @@ def with_body(t: Tracer, keywords: Mapping, body: Values) -> Mapping:
 class HttpAdapter(Adapter):
     packages = ("requests", "httpx", "httpx2", "aiohttp", "urllib3")
     names = frozenset({"post", "request", "stream", "Request", "urlopen"})
-    needles = (b"v1/messages", b"anthropic-version", b"api.anthropic.com", b"openrouter.ai")
-    trigger = re.compile(r"\.(?:post|request|stream)\(|urlopen\(|Request\(")
+    needles = (
+        b'/v1/messages"',
+        b"/v1/messages'",
+        b"anthropic-version",
+        b"api.anthropic.com",
+        b"openrouter.ai/api/v1/chat/completions",
+    )
+    trigger = re.compile(r"\.post\(|\((?=\s*(?:method=)?[\"']POST)|urlopen\(|request\.Request\(")
 
     def recognise(self, t: Tracer, callee: Opaque, args: Args, node: ast.AST) -> Values | None:
         name = callee.name

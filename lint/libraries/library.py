@@ -151,9 +151,6 @@ class Adapter:
     needles: tuple[bytes, ...] = ()  # A file that can start one of its requests has one of these.
     trigger = re.compile("(?!)")  # Matches the lines that can.
 
-    def may_be_in(self, data: bytes) -> bool:
-        return any(needle in data for needle in self.needles)
-
     def recognise(self, t: Tracer, callee: Opaque, args: Args, node: ast.AST) -> Values | None:
         raise NotImplementedError
 

@@ -72,7 +72,9 @@ class LiteLlmAdapter(Adapter):
     names = COMPLETIONS | {"Router"}
     needles = (b"litellm",)
     trigger = re.compile(
-        r"completion(?<![\w]completion)\(|acompletion(?<![\w]acompletion)\(|Router(?<!\wRouter)\("
+        r"completion(?:(?<=[ =(]completion)(?<!def completion)(?=\()|(?<=litellm\.completion)\b"
+        r"|(?<=[ =(]acompletion)(?<!def acompletion)(?=\()|(?<=litellm\.acompletion)\b)"
+        r"|Router(?<![\w]Router)\("
     )
 
     def recognise(self, t: Tracer, callee: Opaque, args: Args, node: ast.AST) -> Values | None:

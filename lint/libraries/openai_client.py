@@ -84,7 +84,7 @@ CHAT, OPENROUTER = Chat(), OpenRouter()
 class OpenAiAdapter(Adapter):
     packages = ("openai",)
     names = frozenset({"create", "parse", "stream"})
-    needles = (b"claude", b"anthropic", b"openrouter")
+    needles = (b"completions",)
     trigger = re.compile(r"completions\s*\.\s*(?:create|parse|stream)\b")
 
     def recognise(self, t: Tracer, callee: Opaque, args: Args, node: ast.AST) -> Values | None:

@@ -95,7 +95,7 @@ class PydanticAiAdapter(Adapter):
             "ModelSettings",
         }
     )
-    needles = (b"from pydantic_ai", b"import pydantic_ai")
+    needles = (b"pydantic_ai",)
     trigger = re.compile(r"Agent(?<!\wAgent)[(\[]|AnthropicModel\(")
 
     def recognise(self, t: Tracer, callee: Opaque, args: Args, node: ast.AST) -> Values | None:

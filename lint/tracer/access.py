@@ -91,7 +91,7 @@ def _attribute(t: Tracer, base: Value, name: str, node: ast.AST) -> Values:
         return thing.get(name) or t.unknown(node)  # A namespace, or a dotted config object.
     if isinstance(thing, Handle) and name in ("model", "model_name"):
         return thing.settings.get(name) or t.unknown(node)
-    if isinstance(thing, Function):
+    if isinstance(thing, Function | Lazy):
         return [base] if name in ("delay", "remote", "aio") else t.unknown(node)
     return [t.value(Method(base, name), node)]
 
@@ -127,7 +127,7 @@ def optional(t: Tracer, values: Values, name: str, node: ast.AST) -> Values:
 def subscript(t: Tracer, values: Values, keys: Values, node: ast.AST) -> Values:
     def compute() -> Values:
         bases = t.force(values)
-        known = t.force(keys) if t.matters(bases) else keys
+        known = t.force(keys)
         found = [
             (base.under(when), lookup(t, base, key, node))
             for (base, key), when in constants.combinations([bases, known[:MAX_ALTERNATIVES]])
@@ -137,7 +137,7 @@ def subscript(t: Tracer, values: Values, keys: Values, node: ast.AST) -> Values:
     if any(_wanted(t, key.literal) for key in keys):
         return t.force(compute())
     if any(isinstance(key.thing, Lazy) for key in keys) and not t.matters(values):
-        return t.lazy(node, lambda: subscript(t, t.force(values), t.force(keys), node), values)
+        return t.lazy(node, compute, values + keys)
     return t.when_needed(node, values + keys, compute)
 
 

@@ -36,6 +36,7 @@ from opus_migrate.lint.tracer.values import (
     Seq,
     Value,
     Values,
+    children,
     merged,
 )
 
@@ -123,20 +124,23 @@ def _call(t: Tracer, callee: Value, args: Args, node: ast.AST, for_effect: bool)
             return enter(t, thing, args, node, detours)
         if isinstance(thing, Class):
             return objects.instantiate(t, thing, args, node)
-        targets = t.force([callee])
+        targets = _resolved(t, callee)
         if detours:
             return call(t, targets, args, node, for_effect)
         return t.force(call(t, targets, args, node))
 
     if t.sends(thing) or (isinstance(thing, Class) and thing.node.name in t.hot):
-        return call(t, t.force([callee]), args, node) if isinstance(thing, Lazy) else now()
+        return call(t, _resolved(t, callee), args, node) if isinstance(thing, Lazy) else now()
     inputs = args.values
     if isinstance(thing, Function) and thing.receiver:
         inputs.append(thing.receiver)
-    if _is_worth_a_detour(t, callee, inputs, for_effect):
+    if _is_worth_a_detour(t, callee, args.values, for_effect):
         carries_sender = any(t.sends(value.thing) for value in args.values)
         carries_reply = any(isinstance(v.thing, Part) and v.thing.matters for v in inputs)
-        has_time = t.trace.steps < DETOUR_STEPS or carries_reply
+        budget = (
+            DETOUR_STEPS if t.trace.follows_reply or t.matters(inputs, 0) else DETOUR_STEPS // 8
+        )
+        has_time = carries_reply or t.trace.steps < budget
         if carries_sender or (t.frame.detours < MAX_DETOURS and has_time):
             return now(1 if carries_sender else t.frame.detours + 1)
         replies.leave_view(t, inputs, node, getattr(thing, "name", ""))
@@ -145,24 +149,46 @@ def _call(t: Tracer, callee: Value, args: Args, node: ast.AST, for_effect: bool)
     return [t.value(deferred, node)]
 
 
+def _resolved(t: Tracer, callee: Value) -> Values:
+    found = t.force([callee], STEPS_FOR_A_FIELD)
+    return [v.holding(Opaque()) if isinstance(v.thing, Lazy) else v for v in found]
+
+
 def _is_worth_a_detour(t: Tracer, callee: Value, inputs: Values, for_effect: bool) -> bool:
     if t.matters(inputs):
         return True
     if for_effect and any(type(value.thing) in (Mapping, Seq) for value in inputs):
         return t.trace.steps <= (t.trace.force_until or MAX_STEPS)  # It is called to change them.
-    return isinstance(callee.thing, Function) and _shares_state(t, callee.thing)
+    function = callee.thing
+    if not isinstance(function, Function):
+        return False
+    owner = function.receiver.thing if function.receiver else None
+    if isinstance(owner, Instance):
+        # A base class's method can reach a request through one that is overridden.
+        is_inherited = function.owner is not owner.cls and t.sends(owner)
+        state = [v for name in _words(t, function) & owner.entries.keys() for v in owner.get(name)]
+        calls_own = _words(t, function) & owner.cls.frame.names.keys() - {function.name}
+        if is_inherited or t.matters(state) or (calls_own and t.matters(children(owner))):
+            return True
+        if for_effect and t.sends(owner) and t.trace.steps < DETOUR_STEPS // 8:
+            return True
+    return _shares_state(t, function)
+
+
+def _words(t: Tracer, function: Function) -> frozenset[str]:
+    if function.node not in t.words:
+        code = function.closure.source.code(function.node)
+        t.words[function.node] = frozenset(re.findall(r"\w+", code))
+    return t.words[function.node]
 
 
 def _shares_state(t: Tracer, function: Function) -> bool:
     """Whether a function reaches something that matters through a closure or a global."""
     if not (t.trace.follows_reply or function.closure.function):
         return False
-    if function.node not in t.free_names:
-        code = function.closure.source.code(function.node)
-        t.free_names[function.node] = frozenset(re.findall(r"\w+", code))
     frame: Frame | None = function.closure
     while frame:
-        for name in t.free_names[function.node].intersection(frame.names):
+        for name in _words(t, function).intersection(frame.names):
             values = [v for v in frame.names[name] if not isinstance(v.thing, Function | Class)]
             is_filled = frame.function and any(type(v.thing) in (Mapping, Seq) for v in values)
             if is_filled or t.matters(values, 3):
@@ -179,7 +205,9 @@ def enter(t: Tracer, function: Function, args: Args, node: ast.AST, detours: int
         trace.gave_up |= t.sends(function) or trace.steps > MAX_STEPS
         return t.unknown(node)
     earlier = trace.results.setdefault((function.node, *map(_likeness, args.values)), [])
-    if len(earlier) >= MAX_REPEATS and (t.sends(function) or trace.steps > DETOUR_STEPS):
+    if len(earlier) >= (MAX_REPEATS if trace.follows_reply else MAX_RECURSION) and (
+        t.sends(function) or trace.steps > DETOUR_STEPS
+    ):
         return [Value(v.thing, v.source, v.node, v.via) for v in earlier[-1]]
     frame = Frame(function.closure.source, function.closure, t.path.guard)
     frame.function, frame.detours = function, detours

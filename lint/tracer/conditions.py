@@ -63,18 +63,31 @@ def split(t: Tracer, values: Values, node: ast.AST) -> tuple[Branch | None, Bran
     """The paths on which a test is true and false; None where it cannot be."""
     replies.record_each(t, "test", values, node)
     outcomes = [outcome for value in values for outcome in _outcomes(t, value)]
+    outcomes = [outcome for outcome in outcomes if t.path.denied.isdisjoint(outcome[1])]
     sides = [
         [when for result, when in outcomes if result in (None, side)] for side in (True, False)
     ]
     if outcomes and not all(sides):
         return (t.path, None) if sides[0] else (None, t.path)
     literal = next(t.clock)
+    if values and all(isinstance(value.thing, Const) or _is_fixed(value) for value in values):
+        # The same test of the same values has the same outcome.
+        literal = t.key_literals.setdefault(tuple(value.thing for value in values), literal)
+        if literal in t.path.guard or literal in t.path.denied:
+            return (t.path, None) if literal in t.path.guard else (None, t.path)
     t.tested[literal] = values
     yes, no = (
         (frozenset.intersection(*whens) - t.path.guard if whens else ALWAYS) | {own}
         for whens, own in zip(sides, (literal, -literal), strict=True)
     )
     return Branch(t.path, yes, no), Branch(t.path, no, yes)
+
+
+def _is_fixed(value: Value) -> bool:
+    """Whether this unknown stays the same while the code runs: a parameter, option or variable."""
+    path = getattr(value.thing, "path", "")
+    is_list = getattr(value.thing, "type_name", "") in ("list", "dict")
+    return not is_list and (path in ("?parameter", "?option") or path.startswith("?env "))
 
 
 def _outcomes(t: Tracer, value: Value) -> list[Outcome]:
@@ -211,6 +224,10 @@ def _equal(t: Tracer, left: Value, right: Value, node: ast.AST) -> list[Outcome]
         if is_sentinel(other.thing) and not isinstance(value.thing, Lazy):
             same = value.thing is other.thing
             return [(same or (None if isinstance(value.thing, Opaque) else False), ALWAYS)]
+        if isinstance(other.literal, str | None) and _is_fixed(value):
+            literal = t.key_literals.setdefault((value.thing, other.literal), next(t.clock))
+            t.tested[literal] = [value]
+            return [(True, frozenset([literal])), (False, frozenset([-literal]))]
         if isinstance(other.thing, Const):
             return [(_equals_constant(t, value, other.thing.value, node), ALWAYS)]
     return [(None, ALWAYS)]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import count
@@ -52,7 +53,7 @@ class Tracer:
         self.path = Branch()
         self.loops: tuple[Loop, ...] = ()
         self.clock = count(2)  # Numbers literals and orders events; 1 is MIGRATED.
-        self.hot: set[str] = set()  # Names known to lead to a request.
+        self.hot: dict[str, int] = {}  # Names that lead to a request, in the order found.
         self.hot_nodes: dict[ast.AST, Function | None] = {}
         self.modules: dict[str, Frame] = {}
         self.traces: dict[Site, Trace] = {}
@@ -62,8 +63,12 @@ class Tracer:
         self.memo: dict[Hashable, Values] = {}
         self.batches: list[Call] = []
         self.batch_readers: dict[Unit, None] = {}  # They run last, when all batches are known.
-        self.free_names: dict[ast.AST, frozenset[str]] = {}
+        self.words: dict[ast.AST, frozenset[str]] = {}
         self.key_literals: dict[Hashable, int] = {}
+
+    def heat(self, *names: str) -> None:
+        for name in names:
+            self.hot.setdefault(name, len(self.hot))
 
     def eval(self, node: ast.expr) -> Values:
         self.trace.steps += 1
@@ -236,9 +241,9 @@ class Tracer:
         if not isinstance(function.node, ast.Lambda) and not function.closure.function:
             return False
         code = function.closure.source.code(function.node)
-        return any(adapter.trigger.search(code) for adapter in self.adapters) or any(
-            name in code for name in self.hot
-        )
+        return any(
+            adapter.trigger.search(code) for adapter in self.adapters
+        ) or not self.hot.keys().isdisjoint(re.findall(r"\w+", code))
 
 
 def _spliced(value: Value, result: Value) -> Value:

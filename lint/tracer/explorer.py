@@ -7,8 +7,6 @@ parameter, or a reply is returned, it goes on to the callers, until nothing is l
 from __future__ import annotations
 
 import ast
-import codecs
-import os
 import re
 import sys
 from collections import defaultdict
@@ -18,7 +16,16 @@ from typing import NamedTuple
 from opus_migrate.lint.files.source import Site, Source
 from opus_migrate.lint.libraries.catalog import ADAPTERS
 from opus_migrate.lint.project import Project
-from opus_migrate.lint.tracer import calls, modules, objects, parameters, replies, settings, units
+from opus_migrate.lint.tracer import (
+    calls,
+    modules,
+    objects,
+    parameters,
+    replies,
+    search,
+    settings,
+    units,
+)
 from opus_migrate.lint.tracer.core import Tracer
 from opus_migrate.lint.tracer.paths import Branch
 from opus_migrate.lint.tracer.records import Call, Frame, Trace
@@ -38,10 +45,10 @@ from opus_migrate.lint.tracer.values import (
     parts_in,
 )
 
-OPUS_LITERAL = re.compile(r"""opus[-\w.:@\[\]]*["']""")
-SDK_IMPORT = re.compile("import anthropic")  # Such a file is parsed, to see that it can be.
 MAX_METHOD_FILES = 40  # A method name found in more files than this is too common to follow.
 MAX_WAVES = 64
+# How much code is read for the callers of requests that have no Opus ID in view so far.
+MAX_BYTES_ON_CHANCE, MAX_STEPS_ON_CHANCE = 2_000_000, 60_000
 RECURSION_LIMIT = 8000
 
 
@@ -51,6 +58,7 @@ class Export(NamedTuple):
     name: str
     source: Source
     is_member: bool = False
+    on_chance: bool = False  # Nothing yet shows that Opus is involved.
 
 
 class Explorer:
@@ -59,8 +67,11 @@ class Explorer:
         self.t = Tracer(project, ADAPTERS)
         self.exports: list[Export] = []
         self.gate_exports: list[Export] = []  # Of use only if some request goes to Opus.
+        self.importers = search.Importers(project)
+        self.bytes_on_chance = self.steps_on_chance = 0
+        self.taken_on_chance: set[str] = set()
         self.searched: set[Export] = set()
-        self.known_when_run: dict[ast.AST, frozenset[str]] = {}
+        self.known_when_run: dict[ast.AST, int] = {}  # How many names were hot then.
 
     def explore(self) -> list[Trace]:
         for unit in dict.fromkeys(self._seeds()):
@@ -68,49 +79,37 @@ class Explorer:
         self._read_configs()
         for _ in range(MAX_WAVES):
             if any(trace.follows_reply for trace in self.t.traces.values()):
-                self.exports += self.gate_exports
+                self.exports += [export._replace(on_chance=True) for export in self.gate_exports]
             wave = [export for export in dict.fromkeys(self.exports) if export not in self.searched]
             self.exports = []
             if not wave:
                 break
             self.searched.update(wave)
-            for unit, names in self._users(wave).items():
-                if not names <= self.known_when_run.get(unit.node, frozenset()):
+            wave = [
+                e for e in wave if not e.on_chance or self.steps_on_chance <= MAX_STEPS_ON_CHANCE
+            ]
+            for unit, exports in self._users(wave).items():
+                known = self.known_when_run.get(unit.node)
+                is_new = known is None or any(self.t.hot.get(e.name, -1) >= known for e in exports)
+                on_chance = all(export.on_chance for export in exports)
+                if is_new and not (on_chance and self.steps_on_chance > MAX_STEPS_ON_CHANCE):
                     self._run(unit)
+                    is_wasted = on_chance and not self.t.trace.follows_reply
+                    self.steps_on_chance += self.t.trace.steps * is_wasted
         for unit in list(self.t.batch_readers) if self.t.batches else []:
             self._run(unit)
         return list(self.t.traces.values())
 
     def _seeds(self) -> Iterator[Unit]:
         project = self.project
-        for path, data in project.python.items():
-            names_opus = path in project.naming_opus
-            adapters = [adapter for adapter in ADAPTERS if adapter.may_be_in(data)]
-            is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-            if not (
-                adapters
-                or names_opus
-                or is_wide
-                or b"import anthropic" in data
-                or not project.options.prefilter
-            ):
-                continue
-            patterns = (
-                [SDK_IMPORT]
-                + [adapter.trigger for adapter in adapters]
-                + [OPUS_LITERAL] * names_opus
-            )
-            if project.options.prefilter and not is_wide and path.endswith(".py"):
-                text = data.decode("latin-1")
-                if not any(pattern.search(text) for pattern in patterns):
-                    continue
-            source = project.source(path)
+        for path, patterns in search.seed_files(project, ADAPTERS):
+            source, in_test = project.source(path), units.is_test(path, project.options.root)
             for pattern in patterns:
-                if pattern is OPUS_LITERAL and units.is_test(path, project.options.root):
-                    continue
-                for unit, statement, _ in units.mentions(source, pattern):
-                    if not (units.is_text(statement) or pattern is SDK_IMPORT):
-                        yield unit if unit.node is not source.tree else Unit(source, source.tree)
+                if not (in_test and pattern is search.OPUS_LITERAL):
+                    found = units.mentions(source, pattern)
+                    yield from (
+                        unit for unit, statement, _ in found if not units.is_text(statement)
+                    )
 
     def _read_configs(self) -> None:
         """Config files that send requests with no code of the project's between."""
@@ -124,48 +123,62 @@ class Explorer:
                     if isinstance(value.thing, Mapping):
                         adapter.read_config(t, value.thing)
 
-    def _users(self, wave: list[Export]) -> dict[Unit, set[str]]:
-        by_word = defaultdict(list)
+    def _mentions(self, wave: list[Export]) -> dict[str, list[Export]]:
+        """The files that may use each of these names."""
+        project, wanted = self.project, defaultdict(list)
         for export in wave:
-            by_word[export.name.encode()].append(export)
-        wanted, files = set(by_word), defaultdict(list)
-        for path, data in self.project.python.items():
-            for word in units.words_in(data, wanted):
-                files[word].append(path)
-        names_by_file = defaultdict(set)
-        for word, paths in files.items():
-            paths = [p for p in paths if not units.is_test(p, self.project.options.root)]
-            for export in by_word[word]:
-                for path in self._can_use(export, paths):
-                    names_by_file[path].add(export.name)
-        found: dict[Unit, set[str]] = defaultdict(set)
-        for path in sorted(names_by_file):
-            source = self.project.source(path)
-            if path in self.project.unreadable:
-                for export in (e for name in names_by_file[path] for e in by_word[name.encode()]):
-                    self.t.traces[Site(export.source, export.source.tree)].needed.append(source)
-            for unit in units.users(source, names_by_file[path]):
-                unit = unit if unit.node is not source.tree else Unit(source, source.tree)
-                found[unit] |= names_by_file[path]
+            home = str(export.source.path)
+            is_private = units.is_test(home, project.options.root) or home.endswith(".ipynb")
+            wanted[id(paths := [home] if is_private else self.importers.of(home))].append(
+                (export, paths)
+            )
+        found: dict[str, list[Export]] = defaultdict(list)
+        for group in wanted.values():
+            files = defaultdict(list)
+            words = {export.name.encode() for export, _ in group}
+            for path in group[0][1]:
+                for word in search.words_in(project.python[path], words):
+                    files[word].append(path)
+            for export, _ in group:
+                for path in self._can_use(export, files[export.name.encode()]):
+                    found[path].append(export)
         return found
 
     def _can_use(self, export: Export, paths: list[str]) -> list[str]:
-        home, python = str(export.source.path), self.project.python
-        if units.is_test(home, self.project.options.root):
-            return [home]
+        project, home, word = self.project, str(export.source.path), export.name.encode()
+        paths = [p for p in paths if p != home and not units.is_test(p, project.options.root)]
         if export.is_member:
-            paths = [path for path in paths if f".{export.name}".encode() in python[path]]
+            paths = [path for path in paths if b"." + word in project.python[path]]
             return [home, *paths] if len(paths) <= MAX_METHOD_FILES else [home]
-        # It is imported from its module, or from a package above that passes it on.
-        inside = home.removeprefix(str(self.project.options.root)).removesuffix(".py")
-        hints = [part.encode() for part in inside.split(os.sep) if part] + [b"from ."]
-        return [home, *(path for path in paths if any(hint in python[path] for hint in hints))]
+        used = re.compile(rb"\.%b\b|import [\s\w,(#]*\b%b\b|import \*" % (word, word))
+        return [home, *(path for path in paths if used.search(project.python[path]))]
+
+    def _users(self, wave: list[Export]) -> dict[Unit, list[Export]]:
+        project, found = self.project, {}
+        mentions = self._mentions(wave)
+        for path in sorted(mentions, key=lambda path: (path not in project.naming_opus, path)):
+            exports = mentions[path]
+            if all(export.on_chance for export in exports):
+                size = len(project.python[path]) * (path not in self.taken_on_chance)
+                is_spent = self.steps_on_chance > MAX_STEPS_ON_CHANCE
+                if is_spent or self.bytes_on_chance + size > MAX_BYTES_ON_CHANCE:
+                    continue
+                self.bytes_on_chance += size
+                self.taken_on_chance.add(path)
+            source, names = project.source(path), {export.name for export in exports}
+            for export in exports if path in project.unreadable else ():
+                self.t.traces[Site(export.source, export.source.tree)].needed.append(source)
+            users = list(units.users(source, names))
+            found.update(dict.fromkeys(users, exports))
+            if not users:  # It may pass the name on.
+                self.exports += [e._replace(source=source) for e in exports if not e.is_member]
+        return found
 
     def _run(self, unit: Unit) -> None:
         t, source = self.t, unit.source
         if self.progress:
             self.progress(str(source.path))
-        self.known_when_run[unit.node] = frozenset(t.hot)
+        self.known_when_run[unit.node] = len(t.hot)
         site = Site(source, unit.node)
         t.unit, t.loops = unit, ()
         t.trace, t.frame, t.path = Trace(site), Frame(source), Branch()
@@ -244,8 +257,8 @@ class Explorer:
 
     def _export(self, name: str, source: Source, is_member: bool = False) -> None:
         if not name.startswith("__"):
-            self.t.hot.add(name)
-            self.exports.append(Export(name, source, is_member))
+            self.t.heat(name)
+            self.exports.append(Export(name, source, is_member, not self.t.trace.follows_reply))
 
     def _export_function(self, unit: Unit, function: Function, receiver: Values) -> None:
         t, trace, source = self.t, self.t.trace, unit.source
@@ -256,9 +269,8 @@ class Explorer:
         senders = [str(key) for key, values in entries if any(t.sends(v.thing) for v in values)]
         if trace.calls or hands_out or senders:
             t.hot_nodes[function.node] = function
-            t.hot.add(function.name)
+            t.heat(function.name, *(cls.name for cls in unit.classes))
             t.hot_nodes.update(dict.fromkeys(unit.classes))
-            t.hot.update(cls.name for cls in unit.classes)
         for name in senders if function.name.startswith("__") else []:
             self._export(name, source, is_member=True)
         is_open = any(_is_open(call) for call in trace.calls)
@@ -266,6 +278,8 @@ class Explorer:
             self._export(function.name, source, bool(unit.classes))
             for cls in unit.classes[:1]:
                 self._export(cls.name, source)
+        elif any(getattr(value.thing, "model", None) for value in trace.returns):
+            self.exports.append(Export(function.name, source, bool(unit.classes)))
         elif trace.has_open_gate:
             self.gate_exports.append(Export(function.name, source, bool(unit.classes)))
 
@@ -283,6 +297,8 @@ class Explorer:
                     continue
                 elif t.sends(thing) or getattr(thing, "path", "").endswith(").messages"):
                     self._export(str(name), frame.source)
+                elif getattr(thing, "model", None):
+                    self.exports.append(Export(str(name), frame.source))
                 elif _holds_id(thing):
                     self.gate_exports.append(Export(str(name), frame.source))
 

@@ -51,8 +51,9 @@ def send(
     if assumed and not any(isinstance(value.thing, Const) for value in models):
         models = [value.holding(Const(assumed)) for value in models] or t.constant(assumed, node)
     followed = any(parse_id(value.literal) for value in models)
-    for key in arguments.entries.keys() - {"messages", "system"} if t.project.naming_opus else ():
-        t.force(arguments.entries[key])  # Another model's settings may be shared with Opus.
+    for key, values in list(arguments.entries.items()):
+        if key not in ("messages", "system") and t.project.naming_opus:
+            t.force(values)  # Another model's settings may be shared with Opus.
     [frozen] = _frozen(t, [t.value(arguments, node)], FULL_DEPTH, {}, followed)
     assert isinstance(frozen.thing, Mapping)
     call = Call(library, t.site(node), frozen.thing, models)
@@ -68,10 +69,10 @@ def send(
     call.outcomes = {value.literal: value.when for value in reasons}
     # One literal, so that "no tool call" can be said as its negation.
     call.outcomes["tool_use"] = frozenset(x for x in call.outcomes["tool_use"] if x > 0)
-    t.trace.calls.append(call)
     if followed:
         t.trace.follows_reply = True
         _describe_prefix(t, call)
+    t.trace.calls.append(call)
     return call
 
 
@@ -106,7 +107,11 @@ def _at(t: Tracer, arguments: Mapping, route: Route) -> Values:
     values = [Value(arguments, *arguments.site)]
     for key in route:
         tables = [(value, value.thing) for value in values if isinstance(value.thing, Mapping)]
-        values = [v.under(base.when) for base, table in tables for v in t.force(table.get(key), STEPS_FOR_A_FIELD)]
+        values = [
+            v.under(base.when)
+            for base, table in tables
+            for v in t.force(table.get(key), STEPS_FOR_A_FIELD)
+        ]
         if not values:
             return []
     return t.possible(values)

@@ -10,7 +10,6 @@ from typing import NamedTuple
 from opus_migrate.lint.files.source import Source
 
 TEST_FILE = re.compile(r"(^|[\\/])(tests?[\\/]|test_[^\\/]*$|conftest\.py$)|_test\.py$")
-_WORD_BYTES = bytes(byte if chr(byte).isalnum() or byte == ord("_") else 32 for byte in range(256))
 
 
 class Unit(NamedTuple):
@@ -40,7 +39,7 @@ def locate(source: Source, line: int) -> tuple[Unit, ast.stmt] | None:
             break
         if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
             return Unit(source, node, classes), node
-        found = Unit(source, source.tree, classes), node
+        found = Unit(source, source.tree), node
         classes += (node,) if isinstance(node, ast.ClassDef) else ()
         handlers = [inner for handler in getattr(node, "handlers", ()) for inner in handler.body]
         body = [*getattr(node, "body", ()), *handlers, *getattr(node, "orelse", ())]
@@ -68,17 +67,10 @@ def users(source: Source, names: Iterable[str]) -> Iterator[Unit]:
         is_header = isinstance(statement, ast.ClassDef) and line == statement.lineno
         if is_header and isinstance(statement, ast.ClassDef):
             if statement.name not in names:  # A subclass.
-                yield Unit(source, source.tree, unit.classes)
+                yield unit
         elif not isinstance(statement, ast.Import | ast.ImportFrom) and not is_text(statement):
             yield unit
 
 
 def is_text(statement: ast.stmt) -> bool:
     return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
-
-
-def words_in(data: bytes, wanted: set[bytes]) -> set[bytes]:
-    """Which of these identifiers occur. Splitting costs as much as a dozen searches."""
-    if len(wanted) <= 12:
-        return {word for word in wanted if word in data}
-    return wanted.intersection(data.translate(_WORD_BYTES).split())

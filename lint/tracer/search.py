@@ -1,0 +1,91 @@
+"""Finds, in the bytes of the files, those that are worth parsing."""
+
+import codecs
+import os
+import re
+from collections.abc import Iterator, Sequence
+
+from opus_migrate.lint.libraries.library import Adapter
+from opus_migrate.lint.project import Project
+
+OPUS_LITERAL = re.compile(r"""claude-(?:[34][.\d]*-)?opus[-\w.:@\[\]]*["']|opus-\d[-.\d]*["']""")
+SDK_IMPORT = re.compile("import anthropic|from anthropic")  # Parsed, to see that it can be.
+# Many needles contain one of these, so a file without it is spared the search for them.
+STEMS = (b"nthropic", b"claude", b"messages", b"_model", b"edrock", b"completions")
+LARGE_FILE = 20_000
+_COMMENT_OR_STRING = re.compile(
+    r"""#.*|"{3}[^"\\]*(?:(?:\\[\s\S]|"(?!""))[^"\\]*)*"{3}|'{3}[\s\S]*?'{3}"""
+    r"""|"[^"\\\n]*(?:\\.[^"\\\n]*)*"|'[^'\\\n]*(?:\\.[^'\\\n]*)*'"""
+)
+_WORD_BYTES = bytes(byte if chr(byte).isalnum() or byte == ord("_") else 32 for byte in range(256))
+
+
+def _is_in_code(text: str, offsets: list[int]) -> bool:
+    """Whether any of these places is outside comments and triple-quoted strings."""
+    offsets = sorted(offsets, reverse=True)
+    for match in _COMMENT_OR_STRING.finditer(text):
+        if match.end() > offsets[-1]:
+            is_prose = text.startswith(("#", '"""', "'''"), match.start())
+            if not is_prose or match.start() > offsets[-1]:
+                return True
+            while offsets and offsets[-1] < match.end():
+                offsets.pop()
+            if not offsets:
+                return False
+    return True
+
+
+def seed_files(
+    project: Project, adapters: Sequence[Adapter]
+) -> Iterator[tuple[str, list[re.Pattern[str]]]]:
+    """Each file that may hold a request or an Opus ID, with the patterns for those lines."""
+    needles: dict[bytes, list[tuple[bytes, Adapter]]] = {}
+    for adapter in adapters:
+        for needle in adapter.needles:
+            stem = next((stem for stem in STEMS if stem in needle), needle)
+            needles.setdefault(stem, []).append((needle, adapter))
+    for path, data in project.python.items():
+        stems = [stem for stem in needles if stem in data]
+        found = {
+            adapter: None for stem in stems for needle, adapter in needles[stem] if needle in data
+        }
+        patterns = [adapter.trigger for adapter in found]
+        patterns += [OPUS_LITERAL] * (path in project.naming_opus)
+        is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        if is_wide or not project.options.prefilter or (patterns and path.endswith(".ipynb")):
+            yield path, patterns
+        elif patterns or b"nthropic" in stems:
+            text = data.decode("latin-1")
+            hits = [match.end() - 1 for p in (*patterns, SDK_IMPORT) for match in p.finditer(text)]
+            if hits and (len(data) < LARGE_FILE or _is_in_code(text, hits)):
+                yield path, patterns
+
+
+class Importers:
+    """The files that could import from a module: its package's own, and those that name it."""
+
+    def __init__(self, project: Project) -> None:
+        self._files, self._root = project.python, str(project.options.root)
+        self._found: dict[str, list[str]] = {}
+
+    def of(self, path: str) -> list[str]:
+        top = path.removesuffix(".py")
+        while f"{os.path.dirname(top)}{os.sep}__init__.py" in self._files and top != self._root:
+            top = os.path.dirname(top)
+        if top not in self._found:
+            name, folder = os.path.basename(top).encode(), os.path.dirname(top)
+            # With no `__init__.py`, the folder may be a package all the same.
+            near = top + os.sep if top + ".py" != path or folder == self._root else folder + os.sep
+            self._found[top] = [
+                other
+                for other, data in self._files.items()
+                if other.startswith(near) or name in data
+            ]
+        return self._found[top]
+
+
+def words_in(data: bytes, wanted: set[bytes]) -> set[bytes]:
+    """Which of these identifiers occur. Splitting costs as much as two dozen searches."""
+    if len(wanted) <= 24:
+        return {word for word in wanted if word in data}
+    return wanted.intersection(data.translate(_WORD_BYTES).split())
