@@ -58,8 +58,9 @@ def drop_betas(fields: Fields, *prefixes: str) -> None:
         if not doomed:
             continue
         kept = [name for item in texts for name in _names(item) if not name.startswith(prefixes)]
-        if not fields.sharing.requests(value.node):  # The client's header, which others may need.
-            if kept:
+        is_clients = value.node not in (own.node for own in request.get("betas"))
+        if is_clients and not fields.owns(value.site):
+            if not request.get("betas"):  # Others need the client's header, so it is overridden.
                 fields.put("betas", ",".join(kept))
         elif len(texts) == len(items) and not kept and find_slot(value.site):
             _remove_field(fields, value)

@@ -136,7 +136,11 @@ def _read_action_from_name(fields: Fields, uses: list[Use], shared: set[ast.AST]
         if member is None or _is_copied(member.site):
             raise Unfixable(BY_HAND)
         name, is_shared = member.sibling("name"), member.site.node in shared
-        if use.kind == "read" and member.site.node is use.value.node and not is_shared:
+        is_direct = (
+            use.kind == "read"
+            and use.site.node in list(member.site.source.ancestors(member.site.node))[:2]
+        )
+        if is_direct and not is_shared:
             fields.editor.replace(use.site, name)
             continue
         whole = member.style.literal({"action": Code(name), None: Code(SELF)})

@@ -11,7 +11,7 @@ from opus_migrate.codemods.unfixable import Unfixable
 from opus_migrate.lint.files.source import Site
 from opus_migrate.lint.tracer.records import Use
 from opus_migrate.lint.tracer.replies import Part
-from opus_migrate.lint.tracer.values import Const, Seq, Value, parts_in
+from opus_migrate.lint.tracer.values import Const, Seq, Value
 from opus_migrate.rules.changes import DropPrefill, KeepTools, ReplayThinking
 
 WHOLE_TURN = "send the reply's whole content back as the assistant's turn"
@@ -20,12 +20,9 @@ WHOLE_TURN = "send the reply's whole content back as the assistant's turn"
 def replay_thinking(fields: Fields, change: ReplayThinking) -> None:
     request, replay = fields.request, change.replay
     [content, *_] = request.child(replay.turn, "content")
-    blocks = [part for part in parts_in([content], 4) if part.call is replay.call]
-    loops = {part.taken for part in blocks if part.taken}
-    origin = content.origin
-    if not fields.owns(origin) or not loops:
+    origin, taken = content.origin, replay.taken
+    if not fields.owns(origin) or not taken:
         raise Unfixable(WHOLE_TURN)
-    taken = min(loops, key=lambda use: use.time)
     node = origin.node
     is_own_filter = isinstance(node, ast.ListComp) and taken.value.node is node.generators[0].iter
     if change.instead_of:
@@ -112,12 +109,16 @@ def _keep_in_loop(fields: Fields, content: Value, taken: Use) -> bool:
         return False
     site = taken.value.site
     appends = [
-        m
-        for m in content.thing.mutations
-        if m.kind == "append" and loop in m.site.source.ancestors(m.site.node)
+        holder
+        for element in fields.request.elements([content])
+        for hop in element.trail()
+        if isinstance(holder := hop.site.parent, ast.Call)
+        and getattr(holder.func, "attr", "") == "append"
+        and loop in hop.source.ancestors(holder)
     ]
-    if not appends or not isinstance(call := appends[0].site.node, ast.Call):
+    if not appends:
         return False
+    call = appends[0]
     style, block = editor.style(site), loop.target.id
     rebuilt = not isinstance(call.args[0], ast.Name)
     test = thinking_test(style, block, taken.part)

@@ -17,7 +17,7 @@ MAX_DEPTH = 16
 
 
 def _sent(request: Request) -> Iterator[Value]:
-    level, seen = [request.root, request.model], set()
+    level, seen = [request.root, request.model, *request.library.standing_betas(request)], set()
     for _ in range(MAX_DEPTH):
         level = [value for value in level if compatible(value.when, request.context)]
         yield from level

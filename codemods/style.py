@@ -71,6 +71,13 @@ def fresh_name(site: Site, *wanted: str, taken: frozenset[str] = frozenset()) ->
     return next(name for name in candidates if name not in used)
 
 
+def _prefers_single(code: str) -> bool | None:
+    """Whether more strings open with a single quote than a double; None if there are none."""
+    code = re.sub(r"""(?s)"{3}.*?"{3}|(?<=f")[^"\n]*|#[^\n]*""", "", code)
+    double, single = (len(re.findall(rf"[=(\[{{,:]\s*f?{quote}", code)) for quote in "\"'")
+    return single > double if single or double else None
+
+
 class Style:
     def __init__(self, site: Site) -> None:
         self.site, text = site, site.source.text
@@ -78,9 +85,10 @@ class Style:
         strings = [node for node in nodes[1:] if isinstance(node, ast.JoinedStr)]
         # Before Python 3.12, an f-string cannot hold its own quote.
         barred = {site.source.code(node)[-1] for node in strings}
-        code = re.sub(r'(?s)""".*?"""|#[^\n]*', "", text)
-        opens = [len(re.findall(rf"[=(\[{{,:]\s*{quote}", code)) for quote in "\"'"]
-        self._quotes = [q for q in ("\"'" if opens[0] >= opens[1] else "'\"") if q not in barred]
+        nearby = text[slice(*site.source.bounds(site.statement))][:2000] if nodes[1:] else ""
+        single = _prefers_single(nearby)
+        single = _prefers_single(text[:20_000]) if single is None else single
+        self._quotes = [quote for quote in ("'\"" if single else "\"'") if quote not in barred]
         step = re.search(
             r"^(?:def|class|if|for|while|with|try|async)\b.*:\r?\n([ \t]+)", text, re.M
         )

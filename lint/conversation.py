@@ -10,7 +10,7 @@ from typing import NamedTuple
 from opus_migrate.lint.files.source import Site
 from opus_migrate.lint.request import Request
 from opus_migrate.lint.tracer.paths import compatible
-from opus_migrate.lint.tracer.records import Call
+from opus_migrate.lint.tracer.records import Call, Use
 from opus_migrate.lint.tracer.replies import Part
 from opus_migrate.lint.tracer.values import (
     Container,
@@ -36,6 +36,7 @@ class Replay(NamedTuple):
     call: Call
     has_thinking: bool
     has_tool_call: bool
+    taken: Use | None  # The first loop over the reply's blocks that the turn was made in.
 
 
 class Rewrite(NamedTuple):
@@ -88,7 +89,9 @@ class Conversation:
                     calls = any(
                         part.kind in ("tool_use", "computer") or part.role == "id" for part in own
                     )
-                    found.append(Replay(turn, history, call, thinks, whole or calls))
+                    loops = (part.taken for part in own if part.taken)
+                    taken = min(loops, key=lambda use: use.time, default=None)
+                    found.append(Replay(turn, history, call, thinks, whole or calls, taken))
         return found
 
     @cached_property
@@ -175,7 +178,8 @@ class Conversation:
                 continue
             values = request.get(field)
             containers = [v.thing for v in descendants(values, 3) if isinstance(v.thing, Container)]
-            containers = [c for c in containers if c.original in _originals(earlier)]
+            sent = _originals(earlier)
+            containers = [container for container in containers if container.original in sent]
             changes = [m for c in containers for m in c.mutations if m.time > earlier.time]
             sites = [change.site for change in changes if change.key != "cache_control"]
             site = next(iter(sites), values[0].site if values else request.site)

@@ -57,6 +57,13 @@ reply = client.messages.create(
 )
 """,
     good="""\
+reply = client.messages.create(
+    model="claude-opus-5-5",
+    max_tokens=16000,
+    thinking={"type": "adaptive"},
+    output_config={"effort": "medium"},
+    messages=[{"role": "user", "content": "Hi"}],
+)
 """,
     source=DOCS + "models/opus-5-5/migration-guide",
     api_error=(

@@ -82,6 +82,25 @@ reply = client.messages.create(
 )
 """,
     good="""\
+SAVE = {
+    "name": "save",
+    "input_schema": {
+        "type": "object",
+        "properties": {"city": {"type": "string"}},
+        "additionalProperties": False,
+    },
+    "strict": True,
+}
+reply = client.messages.create(
+    model="claude-opus-5-5",
+    max_tokens=16000,
+    tools=[SAVE],
+    tool_choice={"type": "auto"},
+    system="Always respond by calling the save tool.",
+    messages=[{"role": "user", "content": "Hi"}],
+)
+if reply.stop_reason == "end_turn":
+    raise RuntimeError("Claude answered without calling the save tool")
 """,
     source=DOCS + "models/opus-5-5/migration-guide",
     api_error=('tool_choice: type "tool" and "any" are not supported for this model.'),

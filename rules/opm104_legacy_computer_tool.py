@@ -118,6 +118,16 @@ for block in reply.content:
         perform(block.input["action"], block.input.get("coordinate"))
 """,
     good="""\
+SCREEN = {"type": "computer_toolset_20260801", "configs": {"zoom": {"enabled": False}}}
+reply = client.beta.messages.create(
+    model="claude-opus-5-5",
+    max_tokens=16000,
+    tools=[SCREEN],
+    messages=[{"role": "user", "content": "Hi"}],
+)
+for block in reply.content:
+    if block.type == "tool_use" and block.toolset_name == "computer":
+        perform(block.name, block.input.get("coordinate"))
 """,
     source=DOCS + "agents-and-tools/tool-use/computer-use-tool",
     api_error=("'claude-opus-5-5' does not support tool types: computer_20251124."),

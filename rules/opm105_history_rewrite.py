@@ -126,6 +126,31 @@ while True:
     messages.append({"role": "user", "content": results})
 """,
     good="""\
+messages = [{"role": "user", "content": "Research owls."}]
+while True:
+    del messages[1:-4]
+    reply = client.messages.create(
+        model="claude-opus-5-5",
+        max_tokens=16000,
+        tools=TOOLS,
+        messages=messages,
+        extra_body={
+            "thinking": {
+                "type": "adaptive",
+                "block_binding": {"prefix_mismatch_behavior": "drop_block"},
+            }
+        },
+        extra_headers={"anthropic-beta": "thinking-binding-controls-2026-08-01"},
+    )
+    if reply.stop_reason != "tool_use":
+        break
+    results = [
+        {"type": "tool_result", "tool_use_id": block.id, "content": run(block.input)}
+        for block in reply.content
+        if block.type == "tool_use"
+    ]
+    messages.append({"role": "assistant", "content": reply.content})
+    messages.append({"role": "user", "content": results})
 """,
     source=DOCS + "build-with-claude/preserved-thinking",
     api_error=(

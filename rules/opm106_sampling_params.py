@@ -56,6 +56,11 @@ reply = client.messages.create(
 )
 """,
     good="""\
+reply = client.messages.create(
+    model="claude-opus-5-5",
+    max_tokens=16000,
+    messages=[{"role": "user", "content": "Hi"}],
+)
 """,
     source=DOCS + "models/opus-5-5/migration-guide",
     api_error=("`temperature` is deprecated for this model."),

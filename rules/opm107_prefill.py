@@ -92,6 +92,20 @@ text = next(block.text for block in reply.content if block.type == "text")
 print("{" + text)
 """,
     good="""\
+reply = client.messages.create(
+    model="claude-opus-5-5",
+    max_tokens=16000,
+    messages=[
+        {"role": "user", "content": "Describe an owl in JSON."},
+    ],
+    system="Start your reply with { and put nothing before it.",
+)
+text = next(
+    block.text.lstrip().removeprefix("{")
+    for block in reply.content
+    if block.type == "text"
+)
+print("{" + text)
 """,
     source=DOCS + "models/opus-5-5/migration-guide",
     api_error=(

@@ -70,6 +70,12 @@ reply = client.messages.create(
 )
 """,
     good="""\
+reply = client.messages.create(
+    model="claude-opus-5-5",
+    max_tokens=16000,
+    tools=[{"type": "text_editor_20250728", "name": "str_replace_based_edit_tool"}],
+    messages=[{"role": "user", "content": "Hi"}],
+)
 """,
     source=DOCS + "models/opus-5-5/migration-guide",
     api_error=("'claude-opus-5-5' does not support tool types: text_editor_20250124."),

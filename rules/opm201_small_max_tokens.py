@@ -92,6 +92,12 @@ reply = client.messages.create(
 print("".join(b.text for b in reply.content if b.type == "text"))
 """,
     good="""\
+reply = client.messages.create(
+    model="claude-opus-5-5",
+    max_tokens=16000,
+    messages=[{"role": "user", "content": "Hi"}],
+)
+print("".join(b.text for b in reply.content if b.type == "text"))
 """,
     source=DOCS + "build-with-claude/effort",
     holds=True,

@@ -131,6 +131,12 @@ reply = client.messages.create(
 print(reply.content[0].text)
 """,
     good="""\
+reply = client.messages.create(
+    model="claude-opus-5-5",
+    max_tokens=16000,
+    messages=[{"role": "user", "content": "Hi"}],
+)
+print([b.text for b in reply.content if b.type == "text"][0])
 """,
     source=DOCS + "models/opus-5-5/migration-guide",
     holds=True,

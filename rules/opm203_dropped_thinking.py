@@ -21,7 +21,9 @@ def check(program: Program) -> Iterator[Fault]:
         )
         if not request.library.sends_thinking or any(kept):
             continue
-        for replay in (replay for replay in latest if replay.has_tool_call):
+        # Later copies of a turn add nothing to the first, which was made from the reply.
+        by_loop = {replay.taken and replay.taken.site: replay for replay in reversed(latest)}
+        for replay in (replay for replay in by_loop.values() if replay.has_tool_call):
             for content in request.child(replay.turn, "content"):
                 message = "this tool loop throws the model's reasoning away after each turn"
                 span = entry_span(content.origin, "the thinking blocks are left out")
@@ -69,6 +71,21 @@ while True:
     messages.append({"role": "user", "content": results})
 """,
     good="""\
+messages = [{"role": "user", "content": "Research owls."}]
+while True:
+    reply = client.messages.create(
+        model="claude-opus-5-5", max_tokens=16000, tools=TOOLS, messages=messages
+    )
+    turn = reply.content
+    if reply.stop_reason != "tool_use":
+        break
+    results = [
+        {"type": "tool_result", "tool_use_id": block.id, "content": run(block.input)}
+        for block in reply.content
+        if block.type == "tool_use"
+    ]
+    messages.append({"role": "assistant", "content": turn})
+    messages.append({"role": "user", "content": results})
 """,
     source=DOCS + "build-with-claude/preserved-thinking",
 )

@@ -90,6 +90,30 @@ while True:
     messages.append({"role": "user", "content": results})
 """,
     good="""\
+messages = [{"role": "user", "content": "Research owls."}]
+while True:
+    reply = client.messages.create(
+        model="claude-opus-5-5",
+        max_tokens=16000,
+        tools=TOOLS,
+        messages=messages,
+        extra_body={"thinking": {"type": "adaptive", "display": "updates"}},
+        extra_headers={"anthropic-beta": "thinking-display-updates-2026-08-18"},
+    )
+    for block in reply.content:
+        if block.type == "text":
+            print(block.text)
+        elif block.type == "thinking" and block.thinking:
+            print(block.thinking)
+    if reply.stop_reason != "tool_use":
+        break
+    results = [
+        {"type": "tool_result", "tool_use_id": block.id, "content": run(block.input)}
+        for block in reply.content
+        if block.type == "tool_use"
+    ]
+    messages.append({"role": "assistant", "content": reply.content})
+    messages.append({"role": "user", "content": results})
 """,
     source=DOCS + "build-with-claude/thinking",
 )

@@ -9,10 +9,11 @@ from opus_migrate.rules.rule import Fault, Rule
 
 
 def check(program: Program) -> Iterator[Fault]:
+    chosen = {request.site for request in program.checked if request.displays}
     for request in program.checked:
         settings = request.get("thinking")
         # An explicit display, even "omitted", is the author's choice.
-        if request.displays or any(
+        if request.site in chosen or any(
             request.library.thinking_mode(request, v) is None for v in settings
         ):
             continue
@@ -58,6 +59,15 @@ for block in reply.content:
         print(block.thinking)
 """,
     good="""\
+reply = client.messages.create(
+    model="claude-opus-5-5",
+    max_tokens=16000,
+    thinking={"type": "adaptive", "display": "summarized"},
+    messages=[{"role": "user", "content": "Hi"}],
+)
+for block in reply.content:
+    if block.type == "thinking":
+        print(block.thinking)
 """,
     source=DOCS + "build-with-claude/thinking",
 )

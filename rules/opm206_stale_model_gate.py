@@ -86,6 +86,18 @@ reply = client.messages.create(
 print(reply.usage.output_tokens * PRICES[MODEL][1] / 1e6)
 """,
     good="""\
+MODEL = "claude-opus-5-5"
+PRICES = {
+    "claude-opus-5": (5, 25),
+    "claude-opus-5-5": (4, 20),
+    "claude-haiku-4-5": (1, 5),
+}
+reply = client.messages.create(
+    model=MODEL,
+    max_tokens=16000,
+    messages=[{"role": "user", "content": "Hi"}],
+)
+print(reply.usage.output_tokens * PRICES[MODEL][1] / 1e6)
 """,
     source=DOCS + "about-claude/pricing",
     holds=True,

@@ -49,6 +49,10 @@ from llama_index.llms.anthropic import Anthropic
 llm = Anthropic(model="claude-opus-5-5", max_tokens=16000)
 """,
     good="""\
+# requirements.txt has llama-index-llms-anthropic>=0.12.1
+from llama_index.llms.anthropic import Anthropic
+
+llm = Anthropic(model="claude-opus-5-5", max_tokens=16000)
 """,
     source=DOCS + "models/opus-5-5/migration-guide",
     holds=True,

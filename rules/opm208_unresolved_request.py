@@ -146,6 +146,13 @@ reply = client.messages.create(
 )
 """,
     good="""\
+options = {"stop_sequences": ["END"]}
+reply = client.messages.create(
+    model="claude-opus-5-5",
+    max_tokens=16000,
+    messages=[{"role": "user", "content": "Hi"}],
+    **options,
+)
 """,
     source=DOCS + "models/opus-5-5/migration-guide",
     holds=True,

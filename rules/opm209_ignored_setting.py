@@ -45,6 +45,10 @@ under `thinking-budget`.
 }
 """,
     good="""\
+{
+  "model": "claude-opus-5-5",
+  "effortLevel": "low"
+}
 """,
     source="https://code.claude.com/docs/en/model-config",
     example_path=".claude/settings.json",

@@ -59,6 +59,12 @@ reply = client.messages.create(
 )
 """,
     good="""\
+reply = client.messages.create(
+    model="claude-opus-5-5",
+    max_tokens=16000,
+    output_config={"effort": "medium"},
+    messages=[{"role": "user", "content": "Hi"}],
+)
 """,
     source=DOCS + "build-with-claude/effort",
 )

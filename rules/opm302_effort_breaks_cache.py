@@ -60,6 +60,20 @@ for question, effort in [("Plan it.", "high"), ("Name it.", "low")]:
     messages.append({"role": "assistant", "content": reply.content})
 """,
     good="""\
+messages = []
+for question, effort in [("Plan it.", "high"), ("Name it.", "low")]:
+    level = {"effort": effort}
+    messages.append({"role": "system", "content": [], "output_config": level})
+    messages.append({"role": "user", "content": question})
+    reply = client.messages.create(
+        model="claude-opus-5-5",
+        max_tokens=16000,
+        cache_control={"type": "ephemeral"},
+        output_config={"effort": "medium"},
+        extra_headers={"anthropic-beta": "mid-conversation-output-config-2026-07-01"},
+        messages=messages,
+    )
+    messages.append({"role": "assistant", "content": reply.content})
 """,
     source=DOCS + "build-with-claude/effort",
 )

@@ -79,6 +79,36 @@ while True:
     messages.append({"role": "user", "content": results})
 """,
     good="""\
+SYSTEM = "You work unattended. Stop only when every task is done or you are blocked."
+messages = [{"role": "user", "content": "Migrate all five endpoints."}]
+continuations = 0
+while True:
+    reply = client.messages.create(
+        model="claude-opus-5-5",
+        max_tokens=16000,
+        system=SYSTEM,
+        tools=TOOLS,
+        messages=messages,
+    )
+    if reply.stop_reason not in ("tool_use", "end_turn"):
+        raise RuntimeError(f"stopped early: {reply.stop_reason}")
+    messages.append({"role": "assistant", "content": reply.content})
+    if reply.stop_reason == "tool_use":
+        results = [
+            {"type": "tool_result", "tool_use_id": b.id, "content": run(b.input)}
+            for b in reply.content
+            if b.type == "tool_use"
+        ]
+        messages.append({"role": "user", "content": results})
+        continue
+    output = wait_for_background_work()
+    left = open_tasks()
+    if not left:
+        break
+    if continuations == 3:
+        raise RuntimeError(f"still open: {left}")
+    continuations += 1
+    messages.append({"role": "user", "content": f"{output}\\nStill open: {left}"})
 """,
     source=DOCS + "build-with-claude/prompt-engineering/prompting-claude-opus-5-5",
 )

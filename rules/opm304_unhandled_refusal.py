@@ -54,6 +54,14 @@ reply = client.messages.create(
 print("".join(b.text for b in reply.content if b.type == "text"))
 """,
     good="""\
+reply = client.messages.create(
+    model="claude-opus-5-5",
+    max_tokens=16000,
+    messages=[{"role": "user", "content": "Hi"}],
+)
+if reply.stop_reason != "end_turn":
+    raise RuntimeError(f"no full answer: {reply.stop_reason}")
+print("".join(b.text for b in reply.content if b.type == "text"))
 """,
     source=DOCS + "build-with-claude/refusals-and-fallback",
 )

@@ -101,6 +101,12 @@ reply = client.messages.create(
 )
 """,
     good="""\
+reply = client.messages.create(
+    model="claude-opus-5-5",
+    max_tokens=16000,
+    system="You are a tutor. ",
+    messages=[{"role": "user", "content": "Hi"}],
+)
 """,
     source=DOCS + "build-with-claude/prompt-engineering/prompting-claude-opus-5-5",
 )

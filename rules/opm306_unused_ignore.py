@@ -46,6 +46,7 @@ None: remove the name or the comment.
 LIMIT = 16000  # opus-migrate: ignore[small-max-tokens]
 """,
     good="""\
+LIMIT = 16000
 """,
     source="",
 )

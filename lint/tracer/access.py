@@ -160,6 +160,8 @@ def lookup(t: Tracer, base: Value, key: Value, node: ast.AST, lenient: bool = Fa
         return t.choice([item.values[0] for item in items(t, [base], node)])
     if isinstance(thing, Class):
         return [base]
+    if isinstance(thing, Opaque) and thing.path in ("typing.Literal", "typing.Optional"):
+        return [key] if isinstance(key.thing, Seq) else t.sequence([Item([key])], node)
     if isinstance(thing, Opaque) and thing.path == "os.environ":
         return settings.environment(t, [key], [], node)
     if isinstance(thing, Opaque):
@@ -176,7 +178,7 @@ def _entry(
         name = Const("computer") if name.kind == "computer" else name
     if not isinstance(name, Const):
         conditions.note_open_gate(t, [key], [base])
-        return _any_entry(t, table, key, node) + (absent if lenient else [])
+        return _any_entry(t, table, key, node, lenient)
     if name.model:
         _note_row(t, table, key, node, lenient)
     found = table.entries.get(name.moved) or table.entries.get(name.value) or absent
@@ -210,21 +212,26 @@ def _note_row(t: Tracer, table: Mapping, key: Value, node: ast.AST, lenient: boo
             t.trace.gates.append(Gate("row", t.site(node), key, older[-1], True, False, row))
 
 
-def _any_entry(t: Tracer, table: Mapping, key: Value, node: ast.AST) -> Values:
+def _any_entry(t: Tracer, table: Mapping, key: Value, node: ast.AST, lenient: bool) -> Values:
     """Lookups with the same unknown key agree on which row they get."""
     names = list(table.entries)
     if isinstance(key.thing, Part) and key.thing.kind == "tool_use":
         names = [name for name in names if name != "computer"]
     if len(names) > MAX_ALTERNATIVES:
         names = [name for name in names if t.matters(table.entries[name])][:MAX_ALTERNATIVES]
-        return t.unknown(node) + [value for name in names for value in table.entries[name]]
+        return (
+            t.unknown(node)
+            + [t.value(ABSENT, node)] * lenient
+            + [value for name in names for value in table.entries[name]]
+        )
     literals = [t.key_literals.setdefault((key.thing, name), next(t.clock)) for name in names]
     for literal in literals:
         t.tested[literal] = [key]
     marks = t.choice([t.value(ABSENT, node)] * len(names), literals)
     rows = zip(names, marks, strict=True)
     found = [value.under(mark.when) for name, mark in rows for value in table.entries[name]]
-    return (found + table.unknown) or t.unknown(node)
+    none = t.value(ABSENT, node).under(frozenset(-literal for literal in literals))
+    return ((found + table.unknown) or t.unknown(node)) + [none] * lenient
 
 
 def store(t: Tracer, holders: Values, keys: Values, values: Values, node: ast.AST) -> None:

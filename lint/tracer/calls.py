@@ -16,6 +16,7 @@ from opus_migrate.lint.tracer import (
     replies,
     statements,
 )
+from opus_migrate.lint.tracer.paths import Branch
 from opus_migrate.lint.tracer.records import Frame, Step
 from opus_migrate.lint.tracer.replies import Part
 from opus_migrate.lint.tracer.values import (
@@ -204,25 +205,41 @@ def enter(t: Tracer, function: Function, args: Args, node: ast.AST, detours: int
     if len(stack) > MAX_DEPTH or trace.steps > MAX_STEPS:
         trace.gave_up |= t.sends(function) or trace.steps > MAX_STEPS
         return t.unknown(node)
+    if not (args.values or function.receiver or t.sends(function)) and _is_singleton(t, function):
+        if function.node not in t.memo:
+            t.memo[function.node] = t.unknown(node)
+            with t.within(t.frame, Branch()):
+                t.memo[function.node] = _run(t, function, args, node, detours)
+        return t.memo[function.node]
     earlier = trace.results.setdefault((function.node, *map(_likeness, args.values)), [])
     if len(earlier) >= (MAX_REPEATS if trace.follows_reply else MAX_RECURSION) and (
         t.sends(function) or trace.steps > DETOUR_STEPS
     ):
         return [Value(v.thing, v.source, v.node, v.via) for v in earlier[-1]]
+    earlier.append(results := _run(t, function, args, node, detours))
+    return results
+
+
+def _is_singleton(t: Tracer, function: Function) -> bool:
+    """Whether a function with no arguments makes its object once, as `get_settings()` does."""
+    is_cached = any("cache" in name for name in objects.decorators(function.node))
+    is_getter = function.name.lstrip("_").startswith("get") and "global" in _words(t, function)
+    return function.closure is function.closure.module and (is_cached or is_getter)
+
+
+def _run(t: Tracer, function: Function, args: Args, node: ast.AST, detours: int) -> Values:
     frame = Frame(function.closure.source, function.closure, t.path.guard)
     frame.function, frame.detours = function, detours
-    frame.stack = (*stack, Step(t.site(node), function.node))
-    trace.entered.add(function.node)
+    frame.stack = (*t.frame.stack, Step(t.site(node), function.node))
+    t.trace.entered.add(function.node)
     if function.receiver and isinstance(function.receiver.thing, Instance):
         function.receiver.thing.called.add(function.node)
     with t.within(frame, t.path):
         parameters.bind(t, function, args)
-        results = run_body(t, function)
-    earlier.append(results)
-    return results
+        return _run_body(t, function)
 
 
-def run_body(t: Tracer, function: Function) -> Values:
+def _run_body(t: Tracer, function: Function) -> Values:
     node, frame = function.node, t.frame
     if isinstance(node, ast.Lambda):
         return t.eval(node.body)

@@ -64,6 +64,7 @@ class Tracer:
         self.batches: list[Call] = []
         self.batch_readers: dict[Unit, None] = {}  # They run last, when all batches are known.
         self.words: dict[ast.AST, frozenset[str]] = {}
+        self.prints: dict[Thing, int] = {}
         self.key_literals: dict[Hashable, int] = {}
 
     def heat(self, *names: str) -> None:
@@ -132,6 +133,11 @@ class Tracer:
             value.under(frozenset(other if other == own else -other for other in literals))
             for value, own in zip(values, literals, strict=True)
         ]
+
+    def distinct(self, values: Values) -> Values:
+        """Tell several models apart, so that a later test of the variable narrows it."""
+        has_model = 1 < len(values) <= 12 and any(getattr(v.thing, "model", None) for v in values)
+        return self.choice(values) if has_model else values
 
     def overridable(
         self, default: Values, node: ast.AST, why: str, is_open: bool = False

@@ -26,7 +26,10 @@ NOTHING = 0
 
 def fingerprint(t: Tracer, values: Values, depth: int = 10) -> int:
     """Equal for equal values. Alternatives count with the tests that choose between them."""
-    values = t.force(values, steps=0)
+    # What was printed while it was lazy keeps that print, though it may have been worked out since.
+    values = [
+        v for value in values for v in ([value] if value.thing in t.prints else t.force([value], 0))
+    ]
     prints = {_of(t, value.thing, depth) for value in values} or {NOTHING}
     if len(prints) == 1:
         return prints.pop()
@@ -54,7 +57,11 @@ def _of(t: Tracer, thing: Thing, depth: int) -> int:
             thing.fingerprint = hash((thing.path, thing.serial, inputs))
         return thing.fingerprint
     if isinstance(thing, Lazy):
-        return hash(frozenset(fingerprint(t, [value], min(depth - 1, 3)) for value in thing.inputs))
+        if thing not in t.prints:
+            t.prints[thing] = hash(
+                frozenset(fingerprint(t, [v], min(depth - 1, 3)) for v in thing.inputs)
+            )
+        return t.prints[thing]
     if isinstance(thing, Instance):
         return hash(thing.cls.node)
     if isinstance(thing, Mapping):

@@ -37,7 +37,7 @@ def define_class(t: Tracer, node: ast.ClassDef) -> None:
     with t.within(frame, t.path):
         for statement in node.body:
             if isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef):
-                if "setter" not in _decorators(statement):
+                if "setter" not in decorators(statement):
                     method = Function(statement, frame.outer or frame, cls)
                     frame.names[statement.name] = [t.value(method, statement)]
             else:
@@ -45,7 +45,7 @@ def define_class(t: Tracer, node: ast.ClassDef) -> None:
     statements.bind(t, node.name, [t.value(cls, node)])
 
 
-def _decorators(node: ast.AST) -> list[str]:
+def decorators(node: ast.AST) -> list[str]:
     found = getattr(node, "decorator_list", [])
     return [getattr(item, "id", None) or getattr(item, "attr", "") for item in found]
 
@@ -76,7 +76,7 @@ def is_enum(t: Tracer, cls: Class) -> bool:
 
 def is_interface(t: Tracer, cls: Class) -> bool:
     """Whether an annotation of this class says nothing about what will run."""
-    abstract = any("abstractmethod" in _decorators(node) for node in cls.node.body)
+    abstract = any("abstractmethod" in decorators(node) for node in cls.node.body)
     return abstract or _extends(t, cls, "Protocol", "TypedDict", "Enum")
 
 
@@ -141,14 +141,14 @@ def bound(t: Tracer, base: Value, members: Values, node: ast.AST) -> Values:
         if not isinstance(function, Function) or not function.owner:
             found.append(member)
             continue
-        decorators = _decorators(function.node)
+        applied = decorators(function.node)
         receiver = base if isinstance(base.thing, Instance) else None
-        if "classmethod" in decorators:
+        if "classmethod" in applied:
             receiver = base.holding(getattr(base.thing, "cls", base.thing))
-        elif "staticmethod" in decorators:
+        elif "staticmethod" in applied:
             receiver = None
         method = member.holding(Function(function.node, function.closure, function.owner, receiver))
-        is_property = receiver and any(name.endswith("property") for name in decorators)
+        is_property = receiver and any(name.endswith("property") for name in applied)
         found += t.apply([method], [], node) if is_property else [method]
     return found
 
@@ -172,7 +172,7 @@ def from_super(t: Tracer, node: ast.AST) -> Values:
     namespace.cls.lineage = []
     for name in {name for cls in later for name in cls.frame.names}:
         members = _class_member(later, str(name))
-        if not any(d.endswith("property") for m in members for d in _decorators(m.node)):
+        if not any(d.endswith("property") for m in members for d in decorators(m.node)):
             namespace.entries[name] = bound(t, base, members, node)
     return [t.value(namespace, node)]
 

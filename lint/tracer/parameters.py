@@ -6,7 +6,7 @@ from __future__ import annotations
 import ast
 from typing import TYPE_CHECKING
 
-from opus_migrate.lint.tracer import objects
+from opus_migrate.lint.tracer import objects, settings
 from opus_migrate.lint.tracer.values import (
     ABSENT,
     Args,
@@ -61,7 +61,8 @@ def bind(t: Tracer, function: Function, args: Args) -> None:
             else:
                 omitted = _omitted(t, function, parameter, default, args)
                 values += [fallback.under(value.when) for fallback in omitted]
-        names[parameter.arg] = t.hop(values, parameter)
+        names[parameter.arg] = t.distinct(t.hop(values, parameter))
+        settings.check_annotation(t, values, parameter.annotation)
     if spec.vararg:
         extra = [Item(values) for values in given[by_position:]]
         names[spec.vararg.arg] = t.sequence(extra, spec.vararg)
@@ -132,7 +133,8 @@ def _option_default(t: Tracer, node: FunctionNode, name: str) -> Values:
         if isinstance(decorator, ast.Call) and getattr(decorator.func, "attr", "") == "option":
             flags = [str(getattr(flag, "value", "")) for flag in decorator.args]
             if name in (flag.lstrip("-").replace("-", "_") for flag in flags):
-                return [
-                    v for k in decorator.keywords if k.arg == "default" for v in t.eval(k.value)
-                ]
+                given = {keyword.arg: keyword.value for keyword in decorator.keywords}
+                default = t.eval(given["default"]) if "default" in given else []
+                choices = [v for a in getattr(given.get("type"), "args", [])[:1] for v in t.eval(a)]
+                return settings.among(t, default, choices, decorator)
     return []

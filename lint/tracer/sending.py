@@ -16,6 +16,7 @@ from opus_migrate.lint.tracer.values import (
     Container,
     Handle,
     Item,
+    Lazy,
     Mapping,
     Opaque,
     Seq,
@@ -122,14 +123,17 @@ def _frozen(t: Tracer, values: Values, depth: int, copies: Copies, thorough: boo
     found = []
     for value in t.possible(t.force(values, STEPS_FOR_A_FIELD * thorough)):
         thing = value.thing
-        if type(thing) not in (Mapping, Seq) or not depth:
+        if isinstance(thing, Lazy) and thorough:
+            # It ran out of steps. It must not turn into something else before the next request.
+            thing.result = [value.holding(Opaque("?", thing.inputs))]
+            found += thing.result
+        elif type(thing) not in (Mapping, Seq) or not depth:
             found.append(value)
-            continue
-        assert isinstance(thing, Container)
-        if thing not in copies:
-            _copy(t, thing, depth - 1, copies, thorough)
-            copies[thing].original, copies[thing].mutations = thing, list(thing.mutations)
-        found.append(value.holding(copies[thing]))
+        elif isinstance(thing, Container):
+            if thing not in copies:
+                _copy(t, thing, depth - 1, copies, thorough)
+                copies[thing].original, copies[thing].mutations = thing, list(thing.mutations)
+            found.append(value.holding(copies[thing]))
     return found
 
 

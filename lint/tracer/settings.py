@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import ast
+import operator
 import re
 from typing import TYPE_CHECKING
 
-from opus_migrate.lint.tracer import constants, expressions
+from opus_migrate.lint.models import parse_id
+from opus_migrate.lint.tracer import conditions, constants, expressions
 from opus_migrate.lint.tracer.records import Frame
-from opus_migrate.lint.tracer.values import Args, Class, Mapping, Opaque, Value, Values
+from opus_migrate.lint.tracer.values import Args, Class, Mapping, Opaque, Seq, Value, Values
 
 if TYPE_CHECKING:
     from opus_migrate.lint.tracer.core import Tracer
@@ -74,14 +76,29 @@ def add_argument(t: Tracer, parser: Opaque, args: Args, node: ast.AST) -> None:
     flag = next((flag for flag in flags if flag.startswith("--")), flags[0] if flags else "")
     name = args.keywords.literal("dest") or flag.lstrip("-").replace("-", "_")
     default = [value for value in args.get(None, "default") if value.literal is not None]
-    choices = args.get(None, "choices")
-    if "model" in str(name) and choices:
-        # Each choice that a user can make is a request of its own.
-        offered = [v for item in t.items(t.force(choices), node) for v in item.values]
-        taken = {value.literal for value in t.force(default)}
-        default += [v for v in offered if v.literal not in taken and "claude" in str(v.literal)]
-        default = t.choice(default)
-    options(t, parser, node).entries[name] = t.overridable(default, node, "option")
+    values = among(t, default, args.get(None, "choices"), node)
+    options(t, parser, node).entries[name] = t.overridable(values, node, "option")
+
+
+def among(t: Tracer, default: Values, choices: Values, node: ast.AST) -> Values:
+    """A default that must be one of some choices, with the other families that a user can pick."""
+    if not choices or not t.matters(default := t.force(default), 0):
+        return default
+    offered = [value for item in t.items(t.force(choices), node) for value in item.values]
+    offered = t.force(offered) or choices
+    for value in default:
+        if getattr(value.thing, "model", None) and t.matters(offered, 0):
+            conditions.gate(t, "member", value, offered, operator.eq, node)
+    others = [v for v in offered if "claude" in str(v.literal) and not parse_id(v.literal)]
+    return t.choice(default + others)
+
+
+def check_annotation(t: Tracer, values: Values, annotation: ast.expr | None) -> None:
+    """A model ID's `Literal[...]` type has to name the new ID too."""
+    if annotation and getattr(annotation, "id", "") != "str" and t.matters(values, 0):
+        for kind in t.force(t.eval(annotation), steps=0):
+            inner = [kind, *getattr(kind.thing, "inputs", ())]  # Of `X | None`.
+            among(t, values, [v for v in inner if isinstance(v.thing, Seq)], annotation)
 
 
 def options(t: Tracer, parser: Opaque, node: ast.AST) -> Mapping:

@@ -16,6 +16,7 @@ from opus_migrate.lint.tracer import (
     modules,
     objects,
     replies,
+    settings,
 )
 from opus_migrate.lint.tracer.paths import Branch
 from opus_migrate.lint.tracer.records import Call, Loop
@@ -46,10 +47,12 @@ def run(t: Tracer, node: ast.stmt) -> bool:
 
 def assign(t: Tracer, target: ast.AST, values: Values) -> None:
     if isinstance(target, ast.Name):
-        bind(t, target.id, t.force(values) if "model" in target.id.lower() else values)
+        bind(t, target.id, t.distinct(t.force(values) if "model" in target.id.lower() else values))
         replies.record_each(t, "bind", values, target, target.id)
     elif isinstance(target, ast.Attribute):
-        access.store(t, t.eval(target.value), t.constant(target.attr, target), values, target)
+        access.store(
+            t, t.eval(target.value), t.constant(target.attr, target), t.distinct(values), target
+        )
     elif isinstance(target, ast.Subscript):
         if isinstance(target.slice, ast.Slice):
             containers.replace_slice(t, t.force(t.eval(target.value)), values, target)
@@ -77,6 +80,8 @@ def assignment(t: Tracer, node: ast.Assign | ast.AnnAssign) -> None:
     values = t.eval(node.value)
     if isinstance(node.value, ast.BinOp) and t.loops and _counts(targets[0], node.value):
         values = _counter(t, values, node.value)
+    if isinstance(node, ast.AnnAssign):
+        settings.check_annotation(t, values, node.annotation)
     for target in targets:
         assign(t, target, values)
 
