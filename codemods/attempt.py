@@ -42,7 +42,7 @@ class IdKeys:
                 if not self._old_only
                 or ((found := parse_id(match[0])) and found.is_before(self._target))
             ]
-        return source.path, bisect_left(self._offsets[source], site.span().start)
+        return source.path, bisect_left(self._offsets[source], site.start)
 
 
 def topic(finding: Finding) -> Topic:
@@ -196,8 +196,8 @@ class Attempt:
         for finding in self.analysis.findings if not self.project.options.unsafe_fixes else ():
             is_new = finding.holds and finding.rule.name != "old-model-id"
             for site in finding.model_ids if is_new else ():
-                if group := groups.get(rank(site)):
-                    self._block(group.ids, [finding])
+                if rank(site) in groups:
+                    self._block(groups[rank(site)].ids, [finding])
 
     def _can_stay_behind(self, ids: Iterable[ModelId]) -> bool:
         """With the ID not selected, the rewrites may still be made if its model accepts them."""

@@ -83,7 +83,7 @@ def _remove_field(fields: Fields, value: Value) -> None:
     """Remove the betas, and the headers that held nothing else."""
     request = fields.request
     for headers in request.at(("extra_headers",)):
-        assert isinstance(table := headers.thing, Mapping)
+        table = headers.expect(Mapping)
         if list(table.entries) == [HEADER] and table.get(HEADER)[0].node is value.node:
             value = headers
     fields.remove(value)

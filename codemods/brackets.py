@@ -77,7 +77,8 @@ class _Items:
         if isinstance(self.node, cst.Call):
             return cst.ensure_type(cst.parse_expression(f"f({code})"), cst.Call).args[0]
         brackets = "{%s}" if isinstance(self.node, cst.Dict) else "[%s]"
-        return cst.parse_expression(brackets % code).elements[0]  # type: ignore[attr-defined]
+        display: Any = cst.parse_expression(brackets % code)
+        return display.elements[0]
 
     def remove(self, index: int) -> None:
         last = index == len(self.items) - 1
@@ -106,8 +107,9 @@ class _Items:
         self.gaps[index : index + 1] = pair
         self.items.insert(index, item)
 
-    def build(self) -> cst.CSTNode:
-        is_call, items = isinstance(self.node, cst.Call), []
+    def build(self) -> Any:
+        is_call = isinstance(self.node, cst.Call)
+        items: list[Any] = []
         lone = isinstance(self.node, cst.Tuple) and len(self.items) == 1
         ends_line = isinstance(self.gaps[-1], cst.ParenthesizedWhitespace)
         for item, gap in zip(self.items, self.gaps[1:], strict=True):
@@ -119,15 +121,12 @@ class _Items:
                 item = item.with_changes(whitespace_after_arg=gap if is_last else NOTHING)
             items.append(item)
         first = self.gaps[0] if items or _commented(self.gaps[0]) else NOTHING
-        built: cst.CSTNode
         if is_call:
-            built = self.node.with_changes(args=items, whitespace_before_args=first)
-            return built
+            return self.node.with_changes(args=items, whitespace_before_args=first)
         opener = self._opener.with_changes(whitespace_after=first)
         closer = self._closer.with_changes(whitespace_before=self.gaps[-1] if items else NOTHING)
         ends = ([opener], [closer]) if isinstance(self.node, cst.Tuple) else (opener, closer)
-        built = self.node.with_changes(elements=items, **dict(zip(self._names, ends, strict=True)))
-        return built
+        return self.node.with_changes(elements=items, **dict(zip(self._names, ends, strict=True)))
 
 
 def edit_items(skeleton: str, removed: set[int], added: list[NewItem]) -> str:

@@ -42,21 +42,15 @@ def model_test(editor: Editor, sharing: Sharing, request: Request, place: Site) 
 
 
 def _is_known_at(expression: Site, place: Site) -> bool:
+    """Whether an expression has the same value at another place in its scope."""
     node = expression.node
     if isinstance(node, ast.arg):
-        stores = (n for n in ast.walk(place.scope) if isinstance(getattr(n, "ctx", 0), ast.Store))
-        return not any(getattr(store, "id", "") == node.arg for store in stores)
+        return node.arg not in place.source.stores(place.scope)
     if not isinstance(node, ast.expr) or isinstance(node, ast.Constant) or not is_pure(node):
         return False
-    if expression.statement is place.statement:
-        return True
-    names = {child.id for child in ast.walk(node) if isinstance(child, ast.Name)}
-    first, last = sorted((place.statement.lineno, node.lineno))
-    return not any(
-        isinstance(child, ast.Name) and isinstance(child.ctx, ast.Store) and child.id in names
-        and first <= child.lineno <= last
-        for child in ast.walk(place.scope)
-    )  # fmt: skip
+    first, last = sorted((place.at(place.statement).start, expression.start))
+    is_set_between = any(first <= store.start <= last for store in expression.stores())
+    return expression.statement is place.statement or not is_set_between
 
 
 def vary(editor: Editor, variation: Variation) -> None:
@@ -111,7 +105,7 @@ def _branch_statement(
         editor.replace(test, f"{operand(test) if is_or else test.code} and {_negated(condition)}")
         return
     head = [f"if {condition}:", *lines, "else:"] if lines else [f"if {_negated(condition)}:"]
-    gap = statement.source.newline + indentation(statement.source, statement.span().start)
+    gap = statement.source.newline + indentation(statement.source, statement.start)
     editor.replace(statement, gap.join([*head, step + one_line(statement)]))
 
 
@@ -130,7 +124,7 @@ def _branch_entries(
         editor.add(container, "**", Code(choice))
         return
     name = editor.name(container, (container.node, condition), "options", "model_options")
-    indent, lines = indentation(container.source, statement.span().start) + style.step, []
+    indent, lines = indentation(container.source, statement.start) + style.step, []
     if getattr(container.scope, "returns", None):  # A type checker reads this function.
         lines = [f"{name}: dict[str, {import_name(editor, container, 'typing.Any')}]"]
     for header, values in ((f"if {condition}:", new), ("else:", others)):

@@ -71,9 +71,8 @@ def _remove_global(editor: Editor, user: Source, name: str) -> None:
 
 
 def _remove_bindings(editor: Editor, scope: Site, names: set[str]) -> None:
-    if (
-        not names
-        or any(isinstance(node, ast.Global | ast.Nonlocal) for node in ast.walk(scope.node))
+    if not names or (
+        any(isinstance(node, ast.Global | ast.Nonlocal) for node in ast.walk(scope.node))
         and not isinstance(scope.node, ast.Module)
     ):
         return

@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from opus_migrate.codemods.betas import drop_betas
+from opus_migrate.codemods.block_tests import field_code
 from opus_migrate.codemods.fields import Fields, is_literal
-from opus_migrate.codemods.readers import field_code
 from opus_migrate.codemods.signatures import add_parameter
 from opus_migrate.codemods.slots import find_slot
 from opus_migrate.codemods.style import SELF, Code, is_pure, one_line
@@ -84,7 +84,7 @@ def use_toolset(fields: Fields, change: UseToolset) -> None:
 
 def _replace_entry(fields: Fields, tool: Value) -> None:
     request, editor = fields.request, fields.editor
-    assert isinstance(table := tool.thing, Mapping)
+    table = tool.expect(Mapping)
     if not is_literal(table.site) or not table.site.source.is_python or not fields.owns(table.site):
         raise Unfixable("give Opus its own tool list: this entry is shared, or is not written out")
     if table.unknown or any(change.key != "cache_control" for change in table.mutations):
@@ -94,7 +94,8 @@ def _replace_entry(fields: Fields, tool: Value) -> None:
     if not zoom or zoom[0].literal is not True:
         enabled = Code(one_line(zoom[0].site)) if zoom else False
         entry["configs"] = {"zoom": {"enabled": enabled}}
-    entry.update({"cache_control": Code(v.site.code) for v in request.child(tool, "cache_control")})
+    for marker in request.child(tool, "cache_control"):
+        entry["cache_control"] = Code(marker.site.code)
     editor.set(table.site, entry)
 
 

@@ -83,7 +83,7 @@ class Editor:
     def set(self, site: Site, value: object) -> None:
         """Replace an expression, or a data file's scalar, with a literal."""
         if site.source.is_python:
-            start = site.span().start
+            start = site.start
             column = start - site.source.line_starts[site.source.line_at(start) - 1]
             indent = indentation(site.source, start)
             self.replace(site, self.style(site).literal(value, indent, column - len(indent)))
@@ -114,14 +114,17 @@ class Editor:
         addition = Addition(container.node, key, value, after, self.style(container))
         self.record(container.source, ("add", container.node, key or repr(value)), addition)
 
+    def _line_end(self, statement: Site) -> int:
+        source = statement.source
+        last = source.line_at(statement.end)
+        return source.line_starts[last - 1] + len(source.line(last))
+
     def _own_lines(self, statement: Site) -> tuple[int, int]:
-        source, (start, end) = statement.source, statement.span()[1:3]
-        last = source.line_at(end)
-        rest = source.line(last)[end - source.line_starts[last - 1] :].strip()
+        source, end = statement.source, self._line_end(statement)
+        rest = source.text[statement.end : end].strip()
         if not starts_line(statement) or (rest and not rest.startswith("#")):
             raise Unfixable("put this statement on a line of its own")
-        end = source.line_starts[last - 1] + len(source.line(last))
-        return source.line_starts[source.line_at(start) - 1], end
+        return source.line_starts[source.line_at(statement.start) - 1], end
 
     def insert_before(self, statement: Site, lines: list[str]) -> None:
         source, (start, _) = statement.source, self._own_lines(statement)
@@ -138,27 +141,26 @@ class Editor:
         self.replace_span(Span(source, end, end), text)
 
     def delete(self, statement: Site) -> None:
-        """Delete a statement, and an `if` that held nothing else."""
-        source, node, parent = statement.source, statement.node, statement.parent
-        block = next(b for _, b in ast.iter_fields(parent) if isinstance(b, list) and node in b)  # type: ignore[arg-type]
-        if len(block) == 1 and isinstance(parent, ast.If):
-            if block is parent.orelse:
-                start = self._own_lines(statement.at(parent.body[-1]))[1]
-                self.replace_span(Span(source, start, self._own_lines(statement)[1]), "")
-                return
-            if not parent.orelse and not any(
-                isinstance(n, ast.NamedExpr) for n in ast.walk(parent.test)
-            ):
-                return self.delete(statement.at(parent))
-        if len(block) == 1 and not isinstance(parent, ast.Module):
-            return self.replace(statement, "pass")
-        start, end = self._own_lines(statement)
-        is_last = not source.text.startswith(("\r", "\n"), end) or _ends_cell(source, end)
-        if is_last:
-            start = max(start - len(source.newline), 0)
+        """Delete a statement, and an `if` or `else` that held nothing else."""
+        source, parent = statement.source, statement.parent
+        if len(statement.block) > 1 or isinstance(parent, ast.Module):
+            start, end = self._own_lines(statement)
+            if not source.text.startswith(("\r", "\n"), end) or _ends_cell(source, end):
+                start = max(start - len(source.newline), 0)
+            else:
+                end = source.line_starts[source.line_at(end)]
+            self.replace_span(Span(source, start, end), "")
+        elif isinstance(parent, ast.If) and statement.block is parent.orelse:
+            start = self._line_end(statement.at(parent.body[-1]))
+            self.replace_span(Span(source, start, self._line_end(statement)), "")
+        elif (
+            isinstance(parent, ast.If)
+            and not parent.orelse
+            and ":=" not in statement.at(parent.test).code
+        ):
+            self.delete(statement.outer)
         else:
-            end = source.line_starts[source.line_at(end)]
-        self.replace_span(Span(source, start, end), "")
+            self.replace(statement, "pass")
 
     def edits(self) -> dict[Source, list[Edit]]:
         by_source: dict[Source, list[object]] = defaultdict(list)

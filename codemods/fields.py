@@ -3,6 +3,7 @@
 import ast
 import os
 from collections.abc import Iterator
+from itertools import pairwise
 
 from opus_migrate.codemods.branching import REMOVED, Variation, model_test, vary
 from opus_migrate.codemods.editor import Editor
@@ -60,22 +61,18 @@ class Fields:
         slot = slot_of(value.site)
         if self.owns(slot.value):
             slot.remove(self.editor)
-        elif not self._leave_out_at_caller(value):
+        elif not self._leave_out_at_caller(value, slot):
             self.vary(slot, slot.key, REMOVED)
 
-    def _leave_out_at_caller(self, value: Value) -> bool:
+    def _leave_out_at_caller(self, value: Value, slot: Slot) -> bool:
         """Drop the caller's keyword, where the wrapper sends nothing for its default of None."""
-        trail = list(value.trail())
-        slot = slot_of(value.site)
         guard = slot.container.parent
-        for hop, given in zip(trail, trail[1:], strict=False):
-            is_tested = isinstance(guard, ast.If) and getattr(hop.node, "arg", "\0") in ast.unparse(
-                guard.test
-            )
-            if isinstance(hop.node, ast.arg) and is_tested and _default(hop.site) == "None":
-                if isinstance(given.site.parent, ast.keyword) and self.owns(given.site):
-                    self.editor.remove(given.site)
-                    return True
+        tested = slot.container.at(guard.test).names if isinstance(guard, ast.If) else ()
+        for hop, given in pairwise(value.trail()):
+            is_optional = getattr(hop.node, "arg", None) in tested and _default(hop.site) == "None"
+            if is_optional and isinstance(given.site.parent, ast.keyword) and self.owns(given.site):
+                self.editor.remove(given.site)
+                return True
         return False
 
     def replace(self, value: Value, new: object) -> None:
@@ -89,18 +86,14 @@ class Fields:
 
     def pass_from_caller(self, value: Value, new: object, alike: Alike | None = None) -> bool:
         """Where a parameter's default is shared, give the argument in the Opus caller."""
-        for hop in value.trail():
-            if not (isinstance(hop.node, ast.arg) and hop.via):
-                continue
-            function = hop.site.scope
-            if hop.via.site.source is not hop.source or hop.site.parent not in hop.source.ancestors(
-                hop.via.node
-            ):
+        for hop, given in pairwise(value.trail()):
+            is_default = given.source.is_python and given.site.statement is hop.site.scope
+            if not (isinstance(hop.node, ast.arg) and is_default):
                 continue
             for step in self.request.call.stack:
                 call = step.site.node
                 is_plain = isinstance(call, ast.Call) and all(k.arg for k in call.keywords)
-                if step.function is function and is_plain and self.owns(step.site, alike):
+                if step.function is hop.site.scope and is_plain and self.owns(step.site, alike):
                     self.editor.add(step.site, hop.node.arg, new)
                     return True
         return False
@@ -111,9 +104,7 @@ class Fields:
         """Set a field. With `beside`, it is set when that value is, and `instead` removes that."""
         route = self.request.library.write_route(self.request, field)
         if route is None:
-            raise Unfixable(
-                f"set `{field}` yourself: {self.request.library.name} has no spelling for it"
-            )
+            raise Unfixable(f"set `{field}` yourself: this library has no spelling for it")
         self.put_at(route, new, beside, instead)
 
     def put_at(
@@ -175,7 +166,7 @@ class Fields:
     def _add(
         self, holder: Value, key: str, new: object, beside: Value | None, instead: bool
     ) -> bool:
-        assert isinstance(table := holder.thing, Mapping)
+        table = holder.expect(Mapping)
         siblings = [v for name in table.entries for v in self.request.child(holder, str(name))]
         slots = [slot for value in siblings if (slot := find_slot(value.site))]
         own = next((slot for slot in slots if beside and slot.value.node is beside.node), None)
@@ -195,7 +186,8 @@ class Fields:
         )
         if usable and self.owns(usable[0].value):
             if usable[0].holder or not usable[0].value.source.is_python:
-                usable[0].add_beside(self.editor, key, new)
+                same = [slot for slot in usable if slot.container == usable[0].container]
+                max(same, key=lambda slot: slot.value.start).add_beside(self.editor, key, new)
             else:
                 self.editor.add(usable[0].container, key, new)
         elif usable:

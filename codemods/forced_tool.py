@@ -155,9 +155,7 @@ def _check_for_call(fields: Fields, choice: Value, sentence: Sentence, condition
                 statement, [f"if {test}:", f"{style.step}raise RuntimeError({message.code(style)})"]
             )
         return
-    editor.notes[
-        f"Check that the code that reads the reply at {fields.place} notices when no tool call comes."
-    ] = None
+    editor.notes[f"Check that the reader of {fields.place} notices a missing tool call."] = None
 
 
 def _raises_when_missing(statement: Site) -> bool:
@@ -165,7 +163,7 @@ def _raises_when_missing(statement: Site) -> bool:
     if isinstance(statement.scope, ast.Module):
         return False
     for node in ast.walk(statement.scope):
-        if isinstance(node, ast.Raise) and node.lineno > statement.node.lineno:  # type: ignore[attr-defined]
+        if isinstance(node, ast.Raise) and statement.at(node).start > statement.start:
             parent = statement.source.parents[node]
             test = ast.unparse(parent.test) if isinstance(parent, ast.If) else ""
             is_about_call = (
@@ -194,7 +192,7 @@ def respell(fields: Fields, change: Respelling) -> None:
     )
     if not is_forcing:
         editor.replace(site, f"{name}({SELF})")
-    elif isinstance(node, ast.Call) and len(node.args + node.keywords) == 1:  # type: ignore[operator]
+    elif isinstance(node, ast.Call) and len(node.args + node.keywords) == 1:
         editor.replace(
             site, f"{name}({one_line(site.at((node.args or [node.keywords[0].value])[0]))})"
         )

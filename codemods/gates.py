@@ -3,6 +3,7 @@
 import ast
 import math
 import re
+from collections.abc import Iterator
 
 from opus_migrate.codemods import data_edits
 from opus_migrate.codemods.fields import Fields
@@ -19,7 +20,8 @@ SCALES = (1, 1e-3, 1e-6, 100, 0.5)  # By the million, the thousand or the token;
 
 def extend_gate(fields: Fields, change: ExtendGate) -> None:
     gate, editor = change.gate, fields.editor
-    assert gate.operand and isinstance(subject := gate.subject.thing, Const)
+    assert gate.operand
+    subject = gate.subject.expect(Const)
     origin, target = gate.operand.origin, fields.request.judged_as
     old = parse_id(gate.operand.literal)
     new = old.moved_to(target) if old else str(subject.moved)
@@ -49,8 +51,8 @@ def _is_listed(site: Site) -> bool:
     parent = site.parent
     if isinstance(parent, ast.Dict):
         return site.node in parent.keys
-    is_row = isinstance(site.source.parents.get(parent), ast.List | ast.Tuple)  # type: ignore[arg-type]
-    return isinstance(parent, ast.List | ast.Tuple | ast.Set) and not is_row
+    is_item = isinstance(parent, ast.List | ast.Tuple | ast.Set)
+    return is_item and not isinstance(site.outer.parent, ast.List | ast.Tuple)
 
 
 def _extend_test(fields: Fields, gate: Gate, new: str) -> None:
@@ -84,7 +86,8 @@ def _extend_test(fields: Fields, gate: Gate, new: str) -> None:
 
 
 def _add_row(fields: Fields, gate: Gate, key: Site, new: str) -> None:
-    assert gate.operand and isinstance(table := key.parent, ast.Dict)
+    table = key.parent
+    assert gate.operand and isinstance(table, ast.Dict)
     editor, target = fields.editor, fields.request.judged_as
     row = key.at(table.values[table.keys.index(key.node)])  # type: ignore[arg-type]
     old = parse_id(gate.subject.literal) if gate.subject.literal != new else None
@@ -93,11 +96,10 @@ def _add_row(fields: Fields, gate: Gate, key: Site, new: str) -> None:
     if not row.source.is_python:
         editor.apply(row.source, data_edits.add_entry(row, new, _data(row.node, figures)))
         return
-    start = row.span().start
     edits = [
-        Edit(*(end - start for end in row.source.bounds(node)), _spelled(row.at(node), value))
-        for node, value in figures.items()
-    ]  # type: ignore[call-arg]
+        Edit(site.start - row.start, site.end - row.start, _spelled(site, figures[site.node]))
+        for site in map(row.at, figures)
+    ]
     code = Code(splice(row.code, edits))
     if gate.kind != "renamed row":
         editor.add(
@@ -147,33 +149,31 @@ def _figures(row: Site, old: Model | None, target: Model) -> dict[ast.AST, objec
         for node in constants
         if isinstance(node.value, str) and (renamed := _renamed(node.value, target)) != node.value
     }
-    numbers = {node: node.value for node in constants if type(node.value) in (int, float)}
-    if isinstance(row.node, ast.Name | ast.Attribute) and re.search(
-        "pric|cost|rate", row.code, re.I
-    ):
-        numbers[row.node] = math.nan  # type: ignore[index]
-    for model in dict.fromkeys([old or MODELS[-3], *MODELS[: MODELS.index(target)]]):
+    numbers = {n: n.value for n in constants if type(n.value) is int or type(n.value) is float}
+    # A row that is only a name hides its figures.
+    is_hidden = isinstance(row.node, ast.Name | ast.Attribute) and re.search(
+        "(?i)pric|cost|rate", row.code
+    )
+    for known in () if is_hidden else _readings(old, target):
+        mapped = {
+            node: int(after) if type(value) is int and after == int(after) else round(after, 12)
+            for node, value in numbers.items()
+            for before, after in reversed(known)
+            if math.isclose(value, before)
+        }
+        if len(mapped) == len(numbers):
+            return found | mapped
+    raise Unfixable(f"add a row with {target.title}'s own figures: not all of these are known")
+
+
+def _readings(old: Model | None, target: Model) -> Iterator[list[tuple[float, float]]]:
+    """Each way to read a row: old figures with the target's. Rows often have an earlier price."""
+    earlier = MODELS[: MODELS.index(target)]
+    for model in dict.fromkeys([old or earlier[-1], *earlier]):
+        limits = [(model.context, target.context), (model.max_output, target.max_output)]
         for scale in SCALES:
             prices = zip(model.prices, target.prices, strict=True)
-            known = [(before * scale, after * scale) for before, after in prices]
-            known += [(model.context, target.context), (model.max_output, target.max_output)]
-            known.append((200_000, target.context))
-            mapped = {
-                node: after
-                for node, value in numbers.items()
-                for before, after in reversed(known)
-                if math.isclose(value, before)
-            }  # type: ignore[arg-type]
-            if len(mapped) == len(numbers):
-                return found | {
-                    node: int(v)
-                    if float(v).is_integer() and type(node.value) is int
-                    else round(v, 12)
-                    for node, v in mapped.items()
-                }
-    raise Unfixable(
-        f"add a row with {target.title}'s own figures: this one's are not all recognised"
-    )
+            yield [*((a * scale, b * scale) for a, b in prices), *limits, (200_000, target.context)]
 
 
 def _renamed(text: str, target: Model) -> str:

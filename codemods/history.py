@@ -2,9 +2,9 @@
 
 import ast
 
+from opus_migrate.codemods.block_tests import loop_variable, thinking_test
 from opus_migrate.codemods.fields import Fields
 from opus_migrate.codemods.prompts import Sentence, instruct
-from opus_migrate.codemods.readers import loop_variable, thinking_test
 from opus_migrate.codemods.style import SELF, Code, as_operand, indentation, is_pure, one_line
 from opus_migrate.codemods.thinking import extend_thinking
 from opus_migrate.codemods.unfixable import Unfixable
@@ -179,7 +179,7 @@ def drop_prefill(fields: Fields, change: DropPrefill) -> None:
         fields.owns(use.site, sharers.__contains__) for use in reads
     ):
         raise Unfixable("take the prefill out yourself: other requests share it or its reader")
-    holder = turn.site.source.parents.get(parent)
+    holder = turn.site.outer.parent
     if is_appended:
         editor.delete(statement)
     elif isinstance(parent, ast.List) and len(parent.elts) == 1 and isinstance(holder, ast.BinOp):

@@ -39,7 +39,7 @@ def import_name(editor: Editor, site: Site, dotted: str) -> str:
 def _add_name(editor: Editor, site: Site, statement: ast.ImportFrom, name: str) -> None:
     later = [a for a in statement.names if not a.name.isupper() and a.name > name]
     beside = site.at(later[0] if later else statement.names[-1])
-    own_line = site.source.newline + indentation(site.source, beside.span().start)
+    own_line = site.source.newline + indentation(site.source, beside.start)
     gap = own_line if starts_line(beside) else " "
     editor.replace(beside, f"{name},{gap}{SELF}" if later else f"{SELF},{gap}{name}")
 

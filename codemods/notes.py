@@ -11,15 +11,27 @@ from opus_migrate.rules.analysis import Analysis, Group
 from opus_migrate.rules.rule import Finding
 
 BY_CHANGE: dict[type, str] = {
-    changes.ReplaceThinking: "Requests that had thinking off or budgeted now think at a set effort. Thinking is billed as output.",
-    changes.RaiseLimit: "Limits were raised to leave room for thinking. If one was there to keep answers short, ask for that in the prompt.",
+    changes.ReplaceThinking: (
+        "Requests that had thinking off or budgeted now think at a set effort. "
+        "Thinking is billed as output."
+    ),
+    changes.RaiseLimit: (
+        "Limits were raised to leave room for thinking. "
+        "If one was there to keep answers short, ask for that in the prompt."
+    ),
     changes.DropField: "Sampling settings were removed, so answers vary as they do by default.",
     changes.AskForTool: "With `auto` the model may skip a tool call that used to be forced.",
-    changes.UseToolset: "In the computer toolset `key` takes `repeat`, click modifiers come in `text`, and an oversized screenshot is refused.",
+    changes.UseToolset: (
+        "In the computer toolset `key` takes `repeat`, click modifiers come in `text`, "
+        "and an oversized screenshot is refused."
+    ),
     changes.DropPrefill: "An opening that was prefilled is now only asked for.",
     changes.ReplayThinking: "Thinking blocks are now sent back, and count as input.",
 }
-DROPPED = "With `drop_block`, each edit to the history discards the reasoning after it and breaks the prompt cache from there."
+DROPPED = (
+    "With `drop_block`, each edit to the history discards the reasoning after it "
+    "and breaks the prompt cache from there."
+)
 FLOORS = {changes.ReplaceThinking: "0.77.0", changes.UseToolset: "0.124.0"}
 
 
@@ -30,7 +42,7 @@ def notes_on(
     found = [BY_CHANGE[type(f.change)] for f in faults if type(f.change) in BY_CHANGE]
     found += [DROPPED for f in faults if getattr(f.change, "key", "") == "block_binding"]
     for fault in faults:
-        floor, request = FLOORS.get(type(fault.change)), fault.request  # type: ignore[arg-type]
+        floor, request = FLOORS.get(type(fault.change)), fault.request
         if floor and request and request.library.package == "anthropic":
             limit = request.limit("anthropic")
             if limit and limit.allows(floor) and limit.floor_below(floor):
@@ -49,10 +61,11 @@ def _on_request(request: Request) -> Iterator[str]:
     for value in request.call.models:
         if isinstance(value.thing, Opaque) and value.thing.path.startswith("?env "):
             variable = value.thing.path.removeprefix("?env ").partition(".")[0]
-            yield f"The environment variable {variable} can override the model ID: change it wherever it is set."
+            yield f"The environment variable {variable} can override the model ID: change it too."
     prefix = request.model_id and request.model_id.bedrock_prefix
     if prefix and prefix not in (*request.judged_as.bedrock_prefixes, "x"):
-        yield f"The Bedrock prefix `{prefix}.` is unconfirmed for {request.judged_as.title}: check that its inference profile exists."
+        title = request.judged_as.title
+        yield f"The Bedrock prefix `{prefix}.` is unconfirmed for {title}: check that it exists."
 
 
 def _on_tests(before: Analysis, migrated: tuple[Group, ...]) -> list[str]:

@@ -64,7 +64,7 @@ def _refused(
     attempt: Attempt, groups: dict[IdKey, Group], held: dict[IdKey, Reasons]
 ) -> dict[IdKey, Reasons]:
     """The groups with an edit in a file that ruff found broken afterwards."""
-    found = {}
+    found: dict[IdKey, Reasons] = {}
     for path, names in attempt.refused_files.items():
         advice = f"change it yourself: the rewrite would leave {', '.join(names)} undefined"
         for name, group in groups.items():

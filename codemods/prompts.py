@@ -51,7 +51,8 @@ def instruct(
     """Reach only the requests that are `alike`, or those for which `condition` holds."""
     request = fields.request
     if request.library.system_style == "message":
-        return _add_system_turn(fields, sentence, alike)
+        _add_system_turn(fields, sentence, alike)
+        return
     [route, *_] = request.library.routes["system"]
     holders = request.at(route[:-1], beside)
     entries = [entry for holder in holders for entry in request.entries(holder, route[-1])]
@@ -60,7 +61,8 @@ def instruct(
     style = fields.editor.style(beside.site if beside else request.site)
     alone = _alone(fields, sentence.code(style))
     if anchor and anchor.holder and written and not condition:
-        return _extend_in_branch(fields, anchor, sentence, entries)
+        _extend_in_branch(fields, anchor, sentence, entries)
+        return
     for entry in written.values():
         _extend(fields, entry, sentence, alike, condition)
     if not written and condition and anchor:
@@ -156,13 +158,13 @@ def _extend_at(fields: Fields, hop: Value, sentence: Sentence) -> None:
     elif (
         is_literal
         and not sentence.expression
-        and re.fullmatch("{0}[^{0}\n]*{0}".format(style.quote), code)
+        and re.fullmatch(f"{style.quote}[^{style.quote}\n]*{style.quote}", code)
     ):
         gap = " " if hop.literal.endswith((".", "!", "?")) else SEPARATOR
         longer = code[:-1] + style.escaped(gap + sentence.text) + style.quote
-        line = site.source.line(site.source.line_at(site.span().start))
+        line = site.source.line(site.source.line_at(site.start))
         if len(line) + len(longer) - len(code) > LINE_LENGTH:
-            outer = site.source.newline + indentation(site.source, site.span().start)
+            outer = site.source.newline + indentation(site.source, site.start)
             pieces = (code[:-1] + style.escaped(gap) + style.quote, sentence.code(style))
             longer = "(" + "".join(outer + style.step + piece for piece in pieces) + outer + ")"
         editor.replace(site, longer)
@@ -173,12 +175,11 @@ def _extend_at(fields: Fields, hop: Value, sentence: Sentence) -> None:
 
 def _extend_in_branch(fields: Fields, anchor: Slot, sentence: Sentence, entries: Values) -> None:
     """The setting is made by a statement, perhaps under a test; the sentence goes with it."""
-    line = anchor.container.node.lineno  # type: ignore[attr-defined]
     written = [e for e in entries if e.thing is not ABSENT and e.site.scope is anchor.value.scope]
     in_call = any(
         e.site.parent in getattr(fields.request.site.node, "keywords", ()) for e in written
     )
-    if in_call or any(e.node.lineno > line for e in written):  # type: ignore[attr-defined]
+    if in_call or any(entry.site.start > anchor.container.start for entry in written):
         for entry in {entry.node: entry for entry in written}.values():
             key = fields.editor.style(entry.site).literal(anchor.key)
             slot = slot_of(entry.site)

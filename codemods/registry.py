@@ -5,6 +5,7 @@ from typing import Any
 
 from opus_migrate.codemods import (
     computer,
+    deltas,
     forced_tool,
     gates,
     history,
@@ -35,7 +36,7 @@ STAGES: tuple[dict[type, Callable[[Fields, Any], None]], ...] = (
         changes.DropBeta: small_changes.drop_beta,
         changes.MoveFormat: small_changes.move_format,
         changes.PickByType: readers.pick_by_type,
-        changes.SkipOtherDeltas: readers.skip_other_deltas,
+        changes.SkipOtherDeltas: deltas.skip_other_deltas,
         changes.UseTextProperty: readers.use_text_property,
         Respelling: forced_tool.respell,
         Ignored: thinking.replace_setting,

@@ -43,10 +43,10 @@ class _Node(NamedTuple):
     text: Callable[[list[_Node]], str]  # Given the nodes inside it.
 
 
-def item_values(container: ast.AST) -> list[ast.expr]:
+def _item_values(container: ast.AST) -> list[ast.AST]:
     if isinstance(container, ast.Call):
         values = [*container.args, *(keyword.value for keyword in container.keywords)]
-        return sorted(values, key=lambda node: (node.lineno, node.col_offset))
+        return [*sorted(values, key=lambda node: (node.lineno, node.col_offset))]
     return list(getattr(container, "values", None) or getattr(container, "elts", ()))
 
 
@@ -79,24 +79,26 @@ def _filled(source: Source, rewrite: Rewrite, inside: list[_Node]) -> str:
 def _bracketed(site: Site, changes: list[Removal | Addition], inside: list[_Node]) -> str:
     from opus_migrate.codemods.brackets import NewItem, edit_items  # libcst is slow to import.
 
-    source, values = site.source, item_values(site.node)
+    source, values = site.source, _item_values(site.node)
     keys = [key for key in getattr(site.node, "keys", ()) if key]
     callee = [site.node.func] if isinstance(site.node, ast.Call) else []
-    masked = [getattr(v, "value") if isinstance(v, ast.Starred) else v for v in values]  # noqa: B009
+    masked = [v.value if isinstance(v, ast.Starred) else v for v in values]
     texts: list[str] = []
 
     def mask(text: str) -> str:
         texts.append(text)
         return f"_opus_migrate_{len(texts) - 1}_"
 
-    spans = sorted(source.bounds(node) for node in (*callee, *keys, *masked))
-    masks = [_Node(a, b, lambda _, a=a, b=b: mask(_text(source, a, b, inside))) for a, b in spans]  # type: ignore[misc]
+    def masked_node(start: int, end: int) -> _Node:
+        return _Node(start, end, lambda _: mask(_text(source, start, end, inside)))
+
+    masks = [masked_node(*span) for span in sorted(map(source.bounds, (*callee, *keys, *masked)))]
     skeleton = _text(source, *source.bounds(site.node), masks)
-    removed = {values.index(c.value) for c in changes if isinstance(c, Removal)}  # type: ignore[arg-type]
+    removed = {values.index(c.value) for c in changes if isinstance(c, Removal)}
     added = []
     for change in (change for change in changes if isinstance(change, Addition)):
         after = -1 if change.after is site.node else _last_named(site.node, values)
-        after = values.index(change.after) if change.after in values else after  # type: ignore[arg-type]
+        after = values.index(change.after) if change.after in values else after
         head = _head(site.node, change)
         indent = _item_indent(site, values[max(after, 0)]) if values else None
         code = change.style.literal(change.value, indent, len(head))
@@ -105,7 +107,7 @@ def _bracketed(site: Site, changes: list[Removal | Addition], inside: list[_Node
     return re.sub(r"_opus_migrate_(\d+)_", lambda match: texts[int(match[1])], edited)
 
 
-def _last_named(container: ast.AST, values: list[ast.expr]) -> int:
+def _last_named(container: ast.AST, values: list[ast.AST]) -> int:
     """A new keyword goes ahead of a closing `**options`."""
     spreads = [k.value for k in getattr(container, "keywords", ()) if k.arg is None]
     return len(values) - 1 - (len(values) > 1 and values[-1] in spreads)
@@ -118,23 +120,24 @@ def _head(container: ast.AST, addition: Addition) -> str:
     return f"{addition.key}=" if is_call else f"{addition.style.literal(addition.key)}: "
 
 
-def _item_indent(container: Site, value: ast.expr) -> str | None:
+def _item_indent(container: Site, value: ast.AST) -> str | None:
     """The indentation of an item that has a line of its own."""
     site, node = container.at(value), container.node
     first: ast.AST = site.parent if isinstance(site.parent, ast.keyword) else value
-    first = (node.keys[node.values.index(value)] or value) if isinstance(node, ast.Dict) else first
+    if isinstance(node, ast.Dict):
+        first = node.keys[_item_values(node).index(value)] or value
     start = container.source.bounds(first)[0]
     return indentation(container.source, start) if starts_line(container.at(first)) else None
 
 
 def render(source: Source, operations: list[Operation]) -> list[Edit]:
     nodes, by_container = [], defaultdict(list)
-    for operation in operations:
+    # Of two edits to one node, the one that keeps the node is the outer.
+    for operation in sorted(operations, key=lambda o: SELF not in getattr(o, "template", SELF)):
         if isinstance(operation, Rewrite):
             nodes.append(_Node(operation.start, operation.end, partial(_filled, source, operation)))
         else:
             by_container[operation.container].append(operation)
-    nodes.sort(key=lambda node: SELF not in node.text.args[1].template)  # type: ignore[attr-defined]
     for container, changes in by_container.items():
         site = Site(source, container)
         nodes.append(_Node(*source.bounds(container), partial(_bracketed, site, changes)))

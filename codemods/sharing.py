@@ -88,7 +88,7 @@ class Sharing:
         if load.node in self._index:
             return False
         if isinstance(parent, ast.keyword):
-            callee = ast.unparse(load.source.parents[parent].func)  # type: ignore[attr-defined]
+            callee = load.outer.outer.code.partition("(")[0]
             return (
                 callee.rpartition(".")[2].lower().startswith(("creat", "generat", "chat", "split"))
             )

@@ -26,7 +26,7 @@ def add_parameter(
     last, last_default = signature(function)[-1]
     name, value = editor.name(inside, name, name), editor.style(inside).literal(default)
     declared = f"{name}: {annotation} = {value}" if is_annotated(inside) else f"{name}={value}"
-    own_line = inside.source.newline + indentation(inside.source, inside.at(last).span().start)
+    own_line = inside.source.newline + indentation(inside.source, inside.at(last).start)
     gap = own_line if starts_line(inside.at(last)) else " "
     editor.replace(inside.at(last_default or last), f"{SELF},{gap}{declared}")
     return Code(name)

@@ -25,7 +25,7 @@ class Slot(NamedTuple):
     def statement(self, editor: Editor, key: str, value: object, extra_indent: str = "") -> str:
         style = editor.style(self.value)
         head = f"{self.holder}[{style.literal(key)}] = "
-        indent = indentation(self.value.source, self.container.span().start) + extra_indent
+        indent = indentation(self.value.source, self.container.start) + extra_indent
         return head + style.literal(value, indent, len(head))
 
     def add_beside(self, editor: Editor, key: str, value: object, instead: bool = False) -> None:
@@ -47,7 +47,7 @@ def find_slot(site: Site) -> Slot | None:
         case ast.keyword(arg=str(key)):
             return Slot(site, key, site.at(site.source.parents[parent]))
         case ast.Dict(keys=keys, values=values) if node in values:
-            name = keys[values.index(node)]  # type: ignore[arg-type]
+            name = keys[values.index(node)]
             return (
                 Slot(site, str(name.value), site.at(parent))
                 if isinstance(name, ast.Constant)

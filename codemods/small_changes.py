@@ -16,11 +16,11 @@ def swap_model(fields: Fields, change: SwapModel) -> None:
     assert request.model_id
     table = site.parent
     if isinstance(table, ast.Dict) and site.node in table.keys:
-        row = table.values[table.keys.index(site.node)]  # type: ignore[arg-type]
+        row = table.values[table.keys.index(site.node)]
         if any(type(getattr(node, "value", None)) in (int, float) for node in ast.walk(row)):
             raise Unfixable("this ID is a table's key: add a row with the new model's own figures")
     new = OPUS_ID.search(request.model_id.moved_to(request.judged_as, request.library.dotted_ids))
-    old, start = OPUS_ID.search(site.code), site.span().start
+    old, start = OPUS_ID.search(site.code), site.start
     assert old and new
     fields.editor.replace_span(Span(site.source, start + old.start(), start + old.end()), new[0])
 

@@ -32,7 +32,7 @@ def indentation(source: Source, offset: int) -> str:
 
 
 def starts_line(site: Site) -> bool:
-    start = site.span().start
+    start = site.start
     return not site.source.text[
         site.source.line_starts[site.source.line_at(start) - 1] : start
     ].strip()

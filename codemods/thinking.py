@@ -62,7 +62,7 @@ def _set_effort(fields: Fields, change: ReplaceThinking, instead: bool) -> None:
     route = request.library.write_route(request, "effort") or ()
     holders = request.at(route[:-1], value) if len(route) == 2 else []
     slot = find_slot(value.site)
-    is_earlier = holders and slot and all(h.node.lineno < slot.value.node.lineno for h in holders)  # type: ignore[attr-defined]
+    is_earlier = holders and slot and all(h.site.start < slot.value.start for h in holders)
     if not (slot and slot.holder and is_earlier and fields.owns(slot.value)):
         fields.put("effort", change.effort, beside=value, instead=instead)
         return
@@ -73,7 +73,8 @@ def _set_effort(fields: Fields, change: ReplaceThinking, instead: bool) -> None:
 
 def _make_adaptive(fields: Fields, value: Value, is_uniform: bool) -> None:
     request, origin = fields.request, value.origin
-    kept = {"display": shown.literal for shown in request.child(value, "display")}
+    displays = request.child(value, "display")
+    kept = {"display": displays[0].literal} if displays else {}
     for hop in fields.hops(value):
         if not fields.owns(hop.site) or (hop.node is value.node and hop.via and not is_uniform):
             continue
@@ -165,19 +166,14 @@ def extend_thinking(fields: Fields, change: ExtendThinking) -> None:
 
 
 def _is_inline(fields: Fields, value: Value) -> bool:
-    is_direct = value.origin == value.site and value.site.parent in getattr(
-        fields.request.site.node, "keywords", ()
-    )
-    return (
-        is_direct
-        and fields.owns(value.site)
-        and is_literal(value.site)
-        and not getattr(value.thing, "unknown")
-    )  # noqa: B009
+    """Whether this is a dictionary written out in the request's own call."""
+    in_call = value.site.parent in getattr(fields.request.site.node, "keywords", ())
+    is_whole = type(value.thing) is Mapping and not value.thing.unknown
+    return in_call and is_whole and value.origin == value.site and fields.owns(value.site)
 
 
 def _entries(fields: Fields, value: Value) -> dict[str, object]:
-    assert isinstance(table := value.thing, Mapping)
+    table = value.expect(Mapping)
     return {str(key): Code(one_line(values[0].site)) for key, values in table.entries.items()}
 
 
@@ -185,7 +181,7 @@ def _extend_each(fields: Fields, route: tuple[str, ...], extra: dict[str, object
     """A dictionary that other calls use is left alone: they do not send the beta header."""
     request = fields.request
     for value in request.at(route):
-        assert isinstance(table := value.thing, Mapping)
+        table = value.expect(Mapping)
         here = fields.owns(table.site, lambda other: other.site == request.site)
         if here and is_literal(table.site) and table.site.source.is_python:
             for key, new in extra.items():
@@ -194,7 +190,7 @@ def _extend_each(fields: Fields, route: tuple[str, ...], extra: dict[str, object
                 else:
                     fields.editor.add(table.site, key, new)
         else:
-            fields.replace(value, {None: Code(SELF), **extra})
+            fields.replace(value, {None: Code(SELF)} | extra)
 
 
 def replace_setting(fields: Fields, setting: Ignored) -> None:

@@ -216,7 +216,7 @@ class Conversation:
                     or not compatible(item.when, self.request.context)
                 ):
                     continue
-                kept = [turns[key] for v in tables if (key := v.thing.original) in turns]  # type: ignore[attr-defined]
+                kept = [turns[key] for v in tables if (key := v.expect(Mapping).original) in turns]
                 if changes := _changes(kept, earlier):
                     found.append(Rewrite("edit", changes[-1].site, earlier))
                 elif not kept or len(tables) > 1:
@@ -230,7 +230,7 @@ class Conversation:
         if isinstance(history.site.node, ast.Subscript):
             return Rewrite("window", history.site, earlier)
         is_copy = any(
-            isinstance(value.thing, Mapping) and value.thing.site == turn.thing.site  # type: ignore[attr-defined]
+            isinstance(value.thing, Mapping) and value.thing.site == turn.expect(Mapping).site
             for value in history.values
         )
         is_last = any(sent.values[-1:] == [turn] for sent in earlier.turn_prints)

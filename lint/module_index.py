@@ -5,10 +5,13 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping
 from functools import cached_property
+from itertools import takewhile
 
 
 def closeness(first: str, second: str) -> int:
-    return len(os.path.commonprefix([first.split(os.sep), second.split(os.sep)]))
+    """How many leading parts two paths share."""
+    pairs = zip(first.split(os.sep), second.split(os.sep), strict=False)
+    return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
 
 
 class ModuleIndex:

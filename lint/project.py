@@ -34,7 +34,7 @@ class Project:
         self.unreadable = {path: Unreadable("Permission denied") for path in self.listing.locked}
         self._overlay = {str(path): data for path, data in options.overlay.items()}
         self._sources: dict[str, Source] = {}
-        self.python = {p: self.read(p) for p in self.paths if p.endswith((".py", ".ipynb"))}
+        self.python = {p: self.read(p) for p in self.paths if p.endswith((".py", ".pyw", ".ipynb"))}
         self.naming_opus = {path for path, data in self.python.items() if b"opus" in data}
         self.modules = ModuleIndex(self.python)
 
@@ -125,7 +125,7 @@ class Project:
             if b"claude" not in self.read(path):
                 return None
             self.unreadable[path] = Unreadable(
-                "it is over 1 MB, the limit for settings that code loads"
+                "it is larger than 1 MB, the limit for settings that code loads"
             )
             self._sources[path] = self.plain_text(path)
         return path

@@ -40,7 +40,7 @@ class AskForTool(NamedTuple):
 class PickByType(NamedTuple):
     taken: Use
     kind: str  # Empty for any block but thinking.
-    index: int = 0  # Among the blocks of that kind.
+    position: int = 0  # Among the blocks of that kind.
 
 
 class SkipOtherDeltas(NamedTuple):

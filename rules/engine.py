@@ -58,7 +58,9 @@ def analyse_project(
         finding
         for finding in findings
         if (options.select is None or finding.rule.name in options.select)
-        and any(project.is_given(place.source) for place in (finding.span, *finding.model_ids))
+        and any(
+            map(project.is_given, {finding.span.source, *(s.source for s in finding.model_ids)})
+        )
     )
     groups = _groups(program, findings)
     return Analysis(program, project.target, shown, groups, _tally(program), _count_files(project))
@@ -93,7 +95,7 @@ def _groups(program: Program, findings: list[Finding]) -> tuple[Group, ...]:
         for site in finding.model_ids:
             by_id[site].append(index)
     groups, seen = [], set()
-    for start in sorted(old, key=lambda site: (site.source.path, site.span().start)):
+    for start in sorted(old, key=lambda site: (site.source.path, site.start)):
         if start in seen:
             continue
         members = [start]

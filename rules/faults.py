@@ -17,7 +17,7 @@ def entry_span(site: Site, label: str = "") -> Span:
     if isinstance(parent, ast.keyword):
         return site.at(parent).span(label)
     if isinstance(parent, ast.Dict) and site.node in parent.values and site.source.is_python:
-        key = parent.keys[parent.values.index(site.node)]  # type: ignore[arg-type]
+        key = parent.keys[parent.values.index(site.node)]
         return span._replace(start=site.source.bounds(key)[0]) if key else span
     return span
 

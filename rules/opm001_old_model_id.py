@@ -56,9 +56,9 @@ def _untraced(program: Program) -> Iterator[Span]:
         for match in found if len(found) <= CATALOGUE_SIZE else ():
             model_id, (start, end) = parse_id(match[0]), match.span()
             is_traced = any(s.start <= start < s.end for s in taken.get(source.path, ()))
-            if model_id and model_id.is_before(project.target) and not is_traced:
-                if _is_a_setting(source, start, end):
-                    yield Span(source, start, end)
+            is_old = model_id and model_id.is_before(project.target)
+            if is_old and not is_traced and _is_a_setting(source, start, end):
+                yield Span(source, start, end)
 
 
 def _mentioning_opus(program: Program) -> Iterator[Source]:

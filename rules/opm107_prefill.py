@@ -88,8 +88,9 @@ reply = client.messages.create(
         {"role": "assistant", "content": "{"},
     ],
 )
-text = next(block.text for block in reply.content if block.type == "text")
-print("{" + text)
+for block in reply.content:
+    if block.type == "text":
+        print("{" + block.text)
 """,
     good="""\
 reply = client.messages.create(
@@ -100,12 +101,9 @@ reply = client.messages.create(
     ],
     system="Start your reply with { and put nothing before it.",
 )
-text = next(
-    block.text.lstrip().removeprefix("{")
-    for block in reply.content
-    if block.type == "text"
-)
-print("{" + text)
+for block in reply.content:
+    if block.type == "text":
+        print("{" + block.text.lstrip().removeprefix("{"))
 """,
     source=DOCS + "models/opus-5-5/migration-guide",
     api_error=(

@@ -5,7 +5,6 @@ import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 
-from opus_migrate.lint.files.source import Site
 from opus_migrate.lint.models import DOCS
 from opus_migrate.lint.program import Program
 from opus_migrate.lint.request import Request
@@ -49,17 +48,12 @@ def check(program: Program) -> Iterator[Fault]:
 
 
 def _place(pick: Use) -> Hashable:
-    """The same for every read of one position in one reply's content."""
+    """The same for every read of one position in one reply. A script may reuse the reply's name."""
     content = pick.value.site
-    return content.scope, content.code, pick.detail, _last_binding(content)
-
-
-def _last_binding(content: Site) -> int:
-    """The line on which the reply's variable was last set: a script may reuse the name."""
-    names = {node.id for node in ast.walk(content.node) if isinstance(node, ast.Name)}
-    stores = (n for n in ast.walk(content.scope) if isinstance(n, ast.Name) and n.id in names)
-    lines = (n.lineno for n in stores if isinstance(n.ctx, ast.Store))
-    return max((line for line in lines if line <= content.statement.lineno), default=0)
+    last_set = max(
+        (store.start for store in content.stores() if store.start < content.start), default=0
+    )
+    return content.scope, content.code, pick.detail, last_set
 
 
 def _missing_field(request: Request, use: Use, message: str) -> Iterator[Fault]:

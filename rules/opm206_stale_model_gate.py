@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from opus_migrate.lint.models import DOCS
 from opus_migrate.lint.program import Program
+from opus_migrate.lint.request import Request
 from opus_migrate.lint.tracer.records import Gate
-from opus_migrate.lint.tracer.values import Const
+from opus_migrate.lint.tracer.values import Const, Value
 from opus_migrate.rules.changes import ExtendGate
 from opus_migrate.rules.rule import Fault, Rule
 
@@ -16,15 +17,13 @@ def check(program: Program) -> Iterator[Fault]:
     # A chain of tests that names the target somewhere has been written with it in mind.
     aware = {_decision(gate) for gate in gates if gate.new}
     for gate in gates:
-        assert isinstance(subject := gate.subject.thing, Const)
-        requests = [r for r in program.by_id.get(subject.model, ()) if r.is_checked]  # type: ignore[arg-type]
+        subject = gate.subject.expect(Const)
+        requests = [request for request in _requests(program, gate.subject) if request.is_checked]
         if not gate.operand or gate.new or not requests or _decision(gate) in aware:
             continue
-        other = getattr(gate.operand.thing, "model", None)
-        if gate.kind != "renamed row" and any(
-            r.status == "old" for r in program.by_id.get(other, ())
-        ):  # type: ignore[arg-type]
-            continue  # Both sides are migrated.
+        both_move = any(request.status == "old" for request in _requests(program, gate.operand))
+        if both_move and gate.kind != "renamed row":
+            continue
         request, title = requests[0], requests[0].judged_as.title
         is_table = gate.kind.endswith("row")
         message = (
@@ -36,6 +35,11 @@ def check(program: Program) -> Iterator[Fault]:
         span = gate.site.span(f"it matches {subject.value} only" if gate.old else "")
         related = (gate.operand.origin.span("the old model is named here"),)
         yield Fault(span, message, request, fix, ExtendGate(gate), related)
+
+
+def _requests(program: Program, value: Value) -> list[Request]:
+    site = value.expect(Const).model
+    return program.by_id.get(site, []) if site else []
 
 
 def _decision(gate: Gate) -> object:

@@ -8,6 +8,7 @@ from opus_migrate.lint.files.source import Source, Span
 from opus_migrate.lint.models import DOCS
 from opus_migrate.lint.program import Program
 from opus_migrate.lint.request import Request
+from opus_migrate.lint.tracer.values import Const
 from opus_migrate.rules.faults import call_span, entry_span
 from opus_migrate.rules.rule import Fault, Rule
 
@@ -26,18 +27,24 @@ def check(program: Program) -> Iterator[Fault]:
             )
     for handoff in program.lost_handoffs:
         message = f"an Opus ID is passed to `{handoff.callee}`, whose requests cannot be checked"
-        site = getattr(handoff.model.thing, "model")  # noqa: B009
+        site = handoff.model.expect(Const).model
+        assert site
         related = (site.span("the model comes from here"),)
-        request = next(iter(program.by_id.get(site, ())), None)
-        yield Fault(call_span(handoff.site), message, request, BY_HAND, related=related)
+        fault = Fault(call_span(handoff.site), message, None, BY_HAND, related=related)
+        yield from _holding(fault, [r for r in program.by_id.get(site, ()) if r.is_checked])
     yield from _unreadable_files(program)
     yield from _unreadable_versions(program)
     for trace in program.traces:
         if trace.gave_up:
             unit = trace.unit
             span = _row(unit.source, 1) if isinstance(unit.node, ast.Module) else call_span(unit)
-            for request in [r for r in program.checked if r.trace is trace] or [None]:
-                yield Fault(span, "this code is too deep or too large to trace", request, BY_HAND)
+            fault = Fault(span, "this code is too deep or too large to trace", fix=BY_HAND)
+            yield from _holding(fault, [r for r in program.checked if r.trace is trace])
+
+
+def _holding(fault: Fault, requests: list[Request]) -> list[Fault]:
+    """A fault that stands by itself, and holds these requests if there are any."""
+    return [fault._replace(request=request) for request in requests] or [fault]
 
 
 def _unknown_parts(request: Request) -> Iterator[Fault]:
@@ -99,13 +106,13 @@ def _unreadable_files(program: Program) -> Iterator[Fault]:
             if request.trace in traces
             or {request.site.source, request.model.origin.source} & modules
         ]
-        for request in affected or [None]:
-            yield Fault(_row(source, error.row), f"this file cannot be read: {error}", request, fix)
+        fault = Fault(_row(source, error.row), f"this file cannot be read: {error}", fix=fix)
+        yield from _holding(fault, affected)
     for source in project.parsed:
         for span, cause in getattr(source, "broken_cells", ()):
             if _mentions_api(source):
-                for request in [r for r in program.checked if r.site.source is source] or [None]:
-                    yield Fault(span, f"this cell cannot be read: {cause}", request, fix)
+                fault = Fault(span, f"this cell cannot be read: {cause}", fix=fix)
+                yield from _holding(fault, [r for r in program.checked if r.site.source is source])
 
 
 RULE = Rule(

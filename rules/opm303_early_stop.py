@@ -17,7 +17,7 @@ def check(program: Program) -> Iterator[Fault]:
     for conversation in program.conversations:
         request = conversation.request
         if conversation.continued and request.call.loops and request.site not in attended:
-            message = f"{request.judged_as.title} may end a turn to report progress, and this loop stops there"
+            message = f"this loop stops if {request.judged_as.title} ends a turn to report progress"
             fix = "check that the work is done before you stop: see `opus-migrate rule early-stop`"
             yield Fault(call_span(request.site), message, request, fix)
 

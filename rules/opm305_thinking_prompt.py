@@ -13,14 +13,17 @@ from opus_migrate.rules.rule import Fault, Rule
 
 PHRASES = {
     "it thinks anyway, and this only delays the reply": (
-        r"\b(?:ultrathink|think (?:very |really )?(?:hard(?:er)?|carefully|deeply|step[- ]by[- ]step))"
+        r"\b(?:ultrathink|think (?:very |really )?"
+        r"(?:hard(?:er)?|carefully|deeply|step[- ]by[- ]step))"
     ),
     "it cannot stop thinking: lower the effort instead": (
-        r"\b(?:do not|don't|never) (?:think|reason)(?=[.,;!]| before| first| out| or )|without thinking"
+        r"\b(?:do not|don't|never) (?:think|reason)(?=[.,;!]| before| first| out| or )"
+        r"|without thinking"
     ),
     "asking for its reasoning can draw a refusal": (
         r"<(?:thinking|reasoning|scratchpad)>"
-        r"|\b(?:show|write out|write down) your (?:full |entire )?(?:reasoning|thinking|chain of thought)"
+        r"|\b(?:show|write out|write down) your (?:full |entire )?"
+        r"(?:reasoning|thinking|chain of thought)"
     ),
 }  # fmt: skip
 ANY_PHRASE = "|".join(f"({pattern})" for pattern in PHRASES.values())
@@ -66,7 +69,10 @@ def _fault(source: Source, start: int, match: re.Match[str], request: Request | 
     )
     change = None
     if sentence and opening and "<" not in match[0]:
-        change = DeleteText(Span(source, start - len(opening[1]), sentence.end()))
+        first = start - len(opening[1])
+        # At the end of the text, the space before the sentence goes with it.
+        first -= source.text[first - 1] == " " and not sentence[0].endswith(" ")
+        change = DeleteText(Span(source, first, sentence.end()))
     fix = "take it out" + (" (--unsafe-fixes does)" if change else "")
     return Fault(span, "this prompt tells the model how to think", request, fix, change)
 
@@ -104,7 +110,7 @@ reply = client.messages.create(
 reply = client.messages.create(
     model="claude-opus-5-5",
     max_tokens=16000,
-    system="You are a tutor. ",
+    system="You are a tutor.",
     messages=[{"role": "user", "content": "Hi"}],
 )
 """,

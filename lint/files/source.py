@@ -104,6 +104,18 @@ class Source:
     def parents(self) -> dict[ast.AST, ast.AST]:
         return {child: node for node in ast.walk(self.tree) for child in ast.iter_child_nodes(node)}
 
+    def stores(self, scope: ast.AST) -> dict[str, list[ast.Name]]:
+        if scope not in self._stores:
+            found = self._stores[scope] = {}
+            for node in ast.walk(scope):
+                if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+                    found.setdefault(node.id, []).append(node)
+        return self._stores[scope]
+
+    @cached_property
+    def _stores(self) -> dict[ast.AST, dict[str, list[ast.Name]]]:
+        return {}
+
     def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
         while node in self.parents:
             node = self.parents[node]
@@ -140,6 +152,40 @@ class Site(NamedTuple):
     @property
     def parent(self) -> ast.AST | None:
         return self.source.parents.get(self.node)
+
+    @property
+    def outer(self) -> "Site":
+        return self.at(self.source.parents[self.node])
+
+    @property
+    def start(self) -> int:
+        return self.source.bounds(self.node)[0]
+
+    @property
+    def end(self) -> int:
+        return self.source.bounds(self.node)[1]
+
+    @property
+    def block(self) -> list[ast.stmt]:
+        """The list of statements that this statement is in."""
+        fields = (value for _, value in ast.iter_fields(self.source.parents[self.node]))
+        return next(body for body in fields if isinstance(body, list) and self.node in body)
+
+    @property
+    def names(self) -> set[str]:
+        return {node.id for node in ast.walk(self.node) if isinstance(node, ast.Name)}
+
+    @property
+    def is_store(self) -> bool:
+        return isinstance(getattr(self.node, "ctx", None), ast.Store)
+
+    def find(self, kind: type[ast.AST]) -> Iterator["Site"]:
+        return (self.at(node) for node in ast.walk(self.node) if isinstance(node, kind))
+
+    def stores(self) -> Iterator["Site"]:
+        """Where this scope assigns to a variable that this expression uses."""
+        found = self.source.stores(self.scope)
+        return (self.at(node) for name in self.names for node in found.get(name, ()))
 
     @property
     def statement(self) -> ast.stmt:

@@ -85,7 +85,7 @@ class Managed(Library):
     """A managed agent. The service builds its requests, so only the ID needs to change."""
 
     name = package = "anthropic"
-    routes = {"model": (("model",),)}  # noqa: RUF012
+    routes = {"model": (("model",),)}
     counted = False
 
 
@@ -102,15 +102,15 @@ def reply_shape(name: str, path: str, streamed: bool) -> Shape:
     if name == "count_tokens":
         return shapes.OTHER
     if "_response." in path:
-        return shapes.wrapper(parse=shape, **shapes.http_response(shapes.MESSAGE).fields)  # type: ignore[arg-type]
+        return shapes.http_response(shapes.MESSAGE, parse=shape)
     return shape
 
 
 class SdkAdapter(Adapter):
     packages = ("anthropic",)
     names = frozenset({
-        "create", "stream", "parse", "tool_runner", "count_tokens", "results", "Request", "messages",
-        "update",
+        "create", "stream", "parse", "tool_runner", "count_tokens", "results", "Request",
+        "messages", "update",
     })  # fmt: skip
     needles = (b"messages",)
     trigger = re.compile(

@@ -99,7 +99,7 @@ class Invoke(Bedrock):
 
 
 class Converse(Bedrock):
-    routes = {  # noqa: RUF012
+    routes = {
         **extra_routes("additionalModelRequestFields"),
         "model": (("modelId",),),
         "max_tokens": (("inferenceConfig", "maxTokens"),),
@@ -110,7 +110,7 @@ class Converse(Bedrock):
         "tools": (("toolConfig", "tools"),),
         "tool_choice": (("toolConfig", "toolChoice"),),
     }
-    auto_choice = {"auto": {}}  # noqa: RUF012
+    auto_choice: object = {"auto": {}}
     system_style = "blocks"
 
     def is_forced(self, request: Request, choice: Value) -> bool | None:

@@ -26,7 +26,7 @@ class Http(Library):
 
 class ChatHttp(openai_client.OpenRouter):
     name, package = "HTTP", ""
-    routes = {  # noqa: RUF012
+    routes = {
         field: tuple(("body", *(key for key in route if key != "extra_body")) for route in routes)
         for field, routes in openai_client.OpenRouter.routes.items()
     }

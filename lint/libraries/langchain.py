@@ -30,7 +30,8 @@ MESSAGE = Shape("message", {"content": Shape("mixed"), "text": Shape("final_text
 MESSAGES = Shape("stream", items=(MESSAGE,))
 AGENT_STATE = shapes.wrapper(messages=Shape("wrapper", items=(MESSAGE,)))
 ROLES = {
-    "HumanMessage": "user", "AIMessage": "assistant", "SystemMessage": "system", "ToolMessage": "tool",
+    "HumanMessage": "user", "AIMessage": "assistant", "SystemMessage": "system",
+    "ToolMessage": "tool",
 }  # fmt: skip
 CALLS = {"invoke": MESSAGE, "__call__": MESSAGE, "stream": MESSAGES, "batch": MESSAGES}
 STRUCTURED, AGENT_FORMAT = "<structured output>", "<response format>"
@@ -96,7 +97,7 @@ class LangChain(Library):
         return None if fixed else HiddenForce(value.site, "1.7.3", advice, change)
 
     def call_method(self, t: Tracer, value: Value, name: str, args: Args, node: ast.AST) -> Values:
-        assert isinstance(handle := value.thing, Handle)
+        handle = value.expect(Handle)
         plain = name.removeprefix("a")
         if plain in CALLS:
             arguments = sending.layered(t, node, handle.settings, args.keywords)
@@ -131,7 +132,7 @@ class LangChain(Library):
 
 class BedrockChat(LangChain):
     name = package = "langchain-aws"
-    routes = {  # noqa: RUF012
+    routes = {
         **body_routes(("model_kwargs",), (), betas=(("model_kwargs", "anthropic_beta"),)),
         "model": (("model",), ("model_id",)),
         "max_tokens": (("max_tokens",), ("model_kwargs", "max_tokens")),
@@ -147,7 +148,7 @@ class BedrockChat(LangChain):
 
 
 class ConverseChat(BedrockChat):
-    routes = {  # noqa: RUF012
+    routes = {
         **{
             name: ((name,),)
             for name in ("max_tokens", "temperature", "top_p", "messages", "tools", "tool_choice")
@@ -180,7 +181,7 @@ class OpenAiChat(LangChain):
         return None
 
     def call_method(self, t: Tracer, value: Value, name: str, args: Args, node: ast.AST) -> Values:
-        assert isinstance(handle := value.thing, Handle)
+        handle = value.expect(Handle)
         handle.state = "parsed"  # Its `content` stays a string.
         return super().call_method(t, value, name, args, node)
 

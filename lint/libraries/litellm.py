@@ -32,7 +32,7 @@ def deployments(t: Tracer, model_list: Values) -> Iterator[tuple[object, Mapping
 
 class LiteLlm(Chat):
     name = package = "litellm"
-    routes = {  # noqa: RUF012
+    routes = {
         **CHAT_ROUTES,
         "thinking": (("thinking",), ("reasoning_effort",), ("extra_body", "thinking")),
         "effort": (("reasoning_effort",), ("output_config", "effort")),
@@ -51,7 +51,7 @@ class LiteLlm(Chat):
             yield Requirement("litellm", KNOWS_TARGET, "it forces a tool for `response_format`")
 
     def call_method(self, t: Tracer, handle: Value, name: str, args: Args, node: ast.AST) -> Values:
-        assert isinstance(router := handle.thing, Handle)
+        router = handle.expect(Handle)
         if name not in COMPLETIONS:
             return t.unknown(node)
         aliases = {value.literal for value in t.force(args.get(0, "model"))}

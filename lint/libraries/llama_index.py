@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 class LlamaIndex(Library):
     name = package = "llama-index-llms-anthropic"
-    routes = {  # noqa: RUF012
+    routes = {
         "model": (("model",),),
         "max_tokens": (("max_tokens",),),
         "thinking": (("thinking_dict",), ("additional_kwargs", "thinking")),
@@ -40,7 +40,7 @@ class LlamaIndex(Library):
         yield Requirement(self.package, "0.12.1", "it refuses a model name that it does not know")
 
     def call_method(self, t: Tracer, value: Value, name: str, args: Args, node: ast.AST) -> Values:
-        assert isinstance(handle := value.thing, Handle)
+        handle = value.expect(Handle)
         if "tool_required" in args.keywords.entries:
             settings = sending.layered(t, node, handle.settings, args.keywords)
             sending.configure(t, self, settings, node, base=handle)

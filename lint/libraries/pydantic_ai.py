@@ -24,7 +24,7 @@ def _routes(*keys: str) -> tuple[Route, ...]:
 
 class PydanticAi(Library):
     name = package = PACKAGE
-    routes = {  # noqa: RUF012
+    routes = {
         "model": (("model",),),
         "max_tokens": _routes("max_tokens"),
         "thinking": _routes("anthropic_thinking", "thinking"),
@@ -53,7 +53,7 @@ class PydanticAi(Library):
         return None
 
     def call_method(self, t: Tracer, value: Value, name: str, args: Args, node: ast.AST) -> Values:
-        assert isinstance(handle := value.thing, Handle)
+        handle = value.expect(Handle)
         if name.startswith(("run", "iter")) and args.get(
             None, "model", "model_settings", "output_type"
         ):
@@ -73,7 +73,7 @@ def _agent(
     base: Handle | None,
 ) -> Values:
     found = []
-    for model in t.force(models) or [None]:
+    for model in (*t.force(models),) or (None,):
         handle = model.thing if model and isinstance(model.thing, Handle) else None
         layers = [layer for layer in (earlier, handle and handle.settings, args.keywords) if layer]
         settings = sending.layered(t, node, *layers)

@@ -7,7 +7,7 @@ TEXT, THINKING, SIGNATURE = Shape("text"), Shape("thinking"), Shape("signature")
 TOOL_FIELDS = {name: Shape(name) for name in ("id", "name", "input")}
 
 
-def typed(role: str, kind: str, type_name: str = "", **fields: Shape) -> Shape:
+def typed(role: str, kind: str, type_name: str = "", /, **fields: Shape) -> Shape:
     return Shape(role, {"type": type_name or kind, **fields}, kind=kind)
 
 
@@ -73,7 +73,7 @@ def encoded(shape: Shape) -> Shape:
     return wrapper(json=shape._replace(plain=True))
 
 
-def http_response(body: Shape, events: tuple[Shape, ...] = ()) -> Shape:
+def http_response(body: Shape, events: tuple[Shape, ...] = (), /, **more: Shape) -> Shape:
     raw, lines = encoded(body), Shape("stream", items=tuple(map(encoded, events)))
-    fields = dict.fromkeys(("text", "content", "body", "data"), raw)
+    fields = dict.fromkeys(("text", "content", "body", "data"), raw) | more
     return wrapper(json=body._replace(plain=True), iter_lines=lines, aiter_lines=lines, **fields)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 class Strands(Bedrock):
     name = package = "strands-agents"
-    routes = {  # noqa: RUF012
+    routes = {
         **extra_routes("additional_request_fields"),
         **{name: ((name,),) for name in ("max_tokens", "temperature", "top_p")},
         "model": (("model_id",),),

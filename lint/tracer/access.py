@@ -98,7 +98,7 @@ def _attribute(t: Tracer, base: Value, name: str, node: ast.AST) -> Values:
 
 def member(t: Tracer, base: Value, key: Hashable, node: ast.AST) -> Values:
     """A member of something unknown: the same one each time, unless the program sets it."""
-    assert isinstance(thing := base.thing, Opaque)
+    thing = base.expect(Opaque)
     if thing.members is None:
         thing.members = {}
     if key not in thing.members:
@@ -196,7 +196,7 @@ def _entry(
 
 
 def _note_row(t: Tracer, table: Mapping, key: Value, node: ast.AST, lenient: bool) -> None:
-    assert isinstance(name := key.thing, Const)
+    name = key.expect(Const)
     keys = list(table.keys.values())
     conditions.gate(t, "row", key, keys, operator.eq, node, table)
     own = table.keys.get(name.value)

@@ -257,7 +257,9 @@ def _likeness(value: Value) -> Hashable:
         return value.origin if thing.model or not isinstance(thing.value, str) else str
     if isinstance(thing, Part):
         return thing.call.site, thing.role, thing.kind
-    return thing.site if isinstance(thing, Container) else getattr(thing, "node", type(thing))
+    return (
+        thing.site if isinstance(thing, Container) else getattr(thing, "node", type(thing).__name__)
+    )
 
 
 def _method(t: Tracer, method: Method, args: Args, node: ast.AST) -> Values:

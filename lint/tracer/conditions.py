@@ -180,7 +180,7 @@ def gate(
     table: Mapping | None = None,
 ) -> list[Outcome]:
     """Test a constant against others, as it is and as it will be on the target."""
-    assert isinstance(tested := subject.thing, Const)
+    tested = subject.expect(Const)
     known = [(value, value.thing) for value in operands if isinstance(value.thing, Const)]
     try:
         old = next((value for value, c in known if matches(tested.value, c.value)), None)

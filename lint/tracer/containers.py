@@ -131,7 +131,7 @@ def entries(t: Tracer, mapping: Mapping, view: str, node: ast.AST) -> list[Item]
 
 
 def dict_method(t: Tracer, base: Value, name: str, args: Args, node: ast.AST) -> Values:
-    assert isinstance(mapping := base.thing, Mapping)
+    mapping = base.expect(Mapping)
     if name == "copy":
         return [copied(t, base, node)]
     if name in ("items", "keys", "values"):
@@ -286,7 +286,8 @@ def _cut(t: Tracer, seq: Seq, lower: object, upper: object, node: ast.AST) -> No
 
 
 def replace_slice(t: Tracer, holders: Values, values: Values, node: ast.Subscript) -> None:
-    assert isinstance(bounds := node.slice, ast.Slice)
+    bounds = node.slice
+    assert isinstance(bounds, ast.Slice)
     for seq in (holder.thing for holder in holders if isinstance(holder.thing, Seq)):
         new = Seq(t.site(node), t.path.guard, [])
         absorb(t, new, t.force(values), node)
@@ -313,7 +314,7 @@ def replace_item(t: Tracer, seq: Seq, index: object, values: Values, node: ast.A
 
 
 def list_method(t: Tracer, base: Value, name: str, args: Args, node: ast.AST) -> Values:
-    assert isinstance(seq := base.thing, Seq)
+    seq = base.expect(Seq)
     given = args.positional[-1] if args.positional else []
     if name == "copy":
         return [copied(t, base, node)]

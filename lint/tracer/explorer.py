@@ -125,21 +125,16 @@ class Explorer:
 
     def _mentions(self, wave: list[Export]) -> dict[str, list[Export]]:
         """The files that may use each of these names."""
-        project, wanted = self.project, defaultdict(list)
+        project, by_home = self.project, defaultdict(list)
         for export in wave:
-            home = str(export.source.path)
-            is_private = units.is_test(home, project.options.root) or home.endswith(".ipynb")
-            wanted[id(paths := [home] if is_private else self.importers.of(home))].append(
-                (export, paths)
-            )
+            by_home[self.importers.top(str(export.source.path))].append(export)
         found: dict[str, list[Export]] = defaultdict(list)
-        for group in wanted.values():
-            files = defaultdict(list)
-            words = {export.name.encode() for export, _ in group}
-            for path in group[0][1]:
+        for top, exports in by_home.items():
+            files, words = defaultdict(list), {export.name.encode() for export in exports}
+            for path in self.importers.of(top):
                 for word in search.words_in(project.python[path], words):
                     files[word].append(path)
-            for export, _ in group:
+            for export in exports:
                 for path in self._can_use(export, files[export.name.encode()]):
                     found[path].append(export)
         return found
@@ -204,8 +199,7 @@ class Explorer:
                 scratch = Frame(frame.source, frame)
                 with self.t.within(scratch, self.t.path):
                     objects.define_class(self.t, node)
-                cls = scratch.names[node.name][0].thing  # type: ignore[assignment]
-            assert cls is not None
+                cls = scratch.names[node.name][0].expect(Class)
             frame = cls.frame
         return cls
 

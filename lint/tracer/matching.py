@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from typing import TYPE_CHECKING
 
-from opus_migrate.lint.tracer import access, builtins, conditions, statements
+from opus_migrate.lint.tracer import access, conditions, reflection, statements
 from opus_migrate.lint.tracer.values import Item, Values
 
 if TYPE_CHECKING:
@@ -57,7 +57,7 @@ def _matches(t: Tracer, pattern: ast.pattern, subject: Values) -> Values:
                 statements.bind(t, name, subject)
             parts = [(inner, subject)] if inner else []
         case ast.MatchClass(cls=cls, kwd_attrs=names, kwd_patterns=patterns):
-            result = builtins.instance_test(t, subject, t.eval(cls), pattern)
+            result = reflection.instance_test(t, subject, t.eval(cls), pattern)
             if any(value.literal is not False for value in result):
                 fields = [access.optional(t, subject, name, pattern) for name in names]
                 parts = list(zip(patterns, fields, strict=True))

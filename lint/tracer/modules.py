@@ -50,7 +50,7 @@ def import_names(t: Tracer, node: ast.ImportFrom) -> None:
             values = t.attribute([t.value(module, alias)], alias.name, alias)
         else:
             values = t.lazy(alias, partial(_imported, t, module, alias), [t.value(module, alias)])
-            assert isinstance(lazy := values[0].thing, Lazy)
+            lazy = values[0].expect(Lazy)
             lazy.name = alias.name
         statements.bind(t, alias.asname or alias.name, values)
 
@@ -65,7 +65,7 @@ def is_wanted(t: Tracer, lazy: Lazy) -> bool:
         return False
     if lazy.name in t.hot or "MODEL" in lazy.name or lazy.name.lower().endswith("model"):
         return True
-    assert isinstance(module := lazy.inputs[0].thing, Module)
+    module = lazy.inputs[0].expect(Module)
     return t.project.modules.file(module.location) in t.project.naming_opus
 
 

@@ -125,7 +125,7 @@ def _setters(t: Tracer, cls: Class, name: str) -> Values:
 
 
 def _set_elsewhere(t: Tracer, base: Value, setters: Values, name: str, node: ast.AST) -> Values:
-    assert isinstance(instance := base.thing, Instance)
+    instance = base.expect(Instance)
     running = {step.function for step in t.frame.stack} | instance.called
     for setter in bound(t, base, [s for s in setters[:2] if s.node not in running], node):
         if isinstance(setter.thing, Function) and setter.thing.node not in t.hot_nodes:
@@ -233,7 +233,7 @@ def inherited_method(t: Tracer, base: Value, name: str, args: Args, node: ast.AS
         given = Args([], t.mapping(node))
         containers.spread(t, given.keywords, args.get(0), node)
         return instantiate(t, base.thing, given, node)
-    assert isinstance(instance := base.thing, Instance)
+    instance = base.expect(Instance)
     made = t.mapping(node) if name in DUMPS else Instance(instance.cls, t.site(node), t.path.guard)
     containers.spread(t, made, [base], node)
     if name in COPIES:

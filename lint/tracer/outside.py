@@ -7,7 +7,15 @@ import re
 import sys
 from typing import TYPE_CHECKING
 
-from opus_migrate.lint.tracer import builtins, conditions, objects, parameters, replies, settings
+from opus_migrate.lint.tracer import (
+    conditions,
+    objects,
+    parameters,
+    replies,
+    settings,
+    standard_library,
+)
+from opus_migrate.lint.tracer.known_calls import HANDLERS
 from opus_migrate.lint.tracer.records import Handoff
 from opus_migrate.lint.tracer.values import (
     Args,
@@ -45,9 +53,9 @@ EVERYDAY_METHODS = frozenset({
 
 
 def call(t: Tracer, callee: Value, args: Args, node: ast.AST) -> Values:
-    assert isinstance(thing := callee.thing, Opaque)
+    thing = callee.expect(Opaque)
     name = thing.name
-    if (handler := builtins.HANDLERS.get(thing.path)) and (found := handler(t, args, node)):
+    if (handler := HANDLERS.get(thing.path)) and (found := handler(t, args, node)):
         return found
     if name in t.entry_names or name.endswith("Param"):
         for adapter in t.adapters:
@@ -67,7 +75,7 @@ def call(t: Tracer, callee: Value, args: Args, node: ast.AST) -> Values:
 
 
 def result_of(t: Tracer, callee: Value, args: Args) -> Opaque:
-    assert isinstance(thing := callee.thing, Opaque)
+    thing = callee.expect(Opaque)
     is_text = thing.name in ("dumps", "read_text", "format", "strip", "join")
     result = Opaque(f"{thing.path}()", [callee, *args.values], "str" if is_text else "")
     result.base, result.args, result.is_override = thing, args, thing.is_override
@@ -89,12 +97,12 @@ def _familiar_method(t: Tracer, method: Opaque, args: Args, node: ast.AST) -> Va
     elif name in ("get", "setdefault", "pop") and (default := args.get(1, "default")):
         if any(value.literal is not None for value in default):
             values = t.overridable(default, node, "entry", owner.is_open)
-            values[-1].thing.parts = owner.parts  # type: ignore[attr-defined]
+            values[-1].expect(Opaque).parts = owner.parts
             return values
     elif name in ("startswith", "endswith"):
         conditions.note_open_gate(t, list(method.inputs), args.get(0))
     elif owner.path == "re.compile()" and owner.args:
-        return builtins.pattern_test(t, owner.args.get(0), args.get(0), node)
+        return standard_library.pattern_test(t, owner.args.get(0), args.get(0), node)
     elif name in ("run_until_complete", "create_task", "enter_context", "enter_async_context"):
         return args.get(0)
     elif name == "load" and "YAML" in owner.path:
@@ -151,7 +159,7 @@ def _run_callable(t: Tracer, runner: Opaque, args: Args, node: ast.AST) -> Value
         ]
         rest = args.positional[index + 1 :]
         if runner.name in ("map", "imap", "imap_unordered") and senders:
-            return builtins.HANDLERS["builtins.map"](t, args, node)
+            return HANDLERS["builtins.map"](t, args, node)
         if RUNS_ARGUMENT.search(runner.name) and any(isinstance(v.thing, Function) for v in values):
             senders = values
         if not senders:
@@ -185,5 +193,10 @@ def _note_handoff(t: Tracer, callee: Opaque, args: Args, node: ast.AST) -> None:
     for value in given:
         if getattr(value.thing, "model", None):
             t.trace.handoffs.append(
-                Handoff(t.site(node), value, callee.path.lstrip("?."), imported and not is_known)
+                Handoff(
+                    t.site(node),
+                    value,
+                    ast.unparse(getattr(node, "func", node)),
+                    imported and not is_known,
+                )
             )

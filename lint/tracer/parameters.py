@@ -91,7 +91,7 @@ def from_outside(
 ) -> Values:
     """A default and whatever may replace it, made as exact as the annotation allows."""
     values = t.overridable(default, node, "parameter", unseen)
-    assert isinstance(unknown := values[-1].thing, Opaque)
+    unknown = values[-1].expect(Opaque)
     kind = _annotated(annotation)
     name = getattr(kind, "id", "").lower()
     if name in PLAIN_TYPES:

@@ -94,7 +94,7 @@ class Part(Thing):
 
 
 def record(t: Tracer, kind: str, value: Value, node: ast.AST, detail: str = "") -> Use:
-    assert isinstance(part := value.thing, Part)
+    part = value.expect(Part)
     return _log(t, kind, part, value, node, detail)
 
 
@@ -130,7 +130,7 @@ def leave_view(t: Tracer, values: Values, node: ast.AST, callee: str) -> None:
 
 def field(t: Tracer, value: Value, name: str, node: ast.AST, optional: bool = False) -> Values:
     """Read a field. The result is empty where this kind of block or event has none."""
-    assert isinstance(part := value.thing, Part)
+    part = value.expect(Part)
     shape = part.shape.fields.get(name)
     if shape is None:
         if isinstance(node, ast.Attribute) and (name in UNWRAPPERS or name in ("pop", "items")):
@@ -154,12 +154,12 @@ def field(t: Tracer, value: Value, name: str, node: ast.AST, optional: bool = Fa
 
 def decoded(t: Tracer, value: Value, node: ast.AST) -> Values:
     """What parsing an HTTP body as JSON gives."""
-    assert isinstance(part := value.thing, Part)
+    part = value.expect(Part)
     return field(t, value, "json", node) if "json" in part.shape.fields else []
 
 
 def has_field(t: Tracer, value: Value, name: str, node: ast.AST) -> bool | None:
-    assert isinstance(part := value.thing, Part)
+    part = value.expect(Part)
     if part.role in ("block", "delta", "event") and part.shape.kind:
         return name in part.shape.fields
     record(t, "compare", value, node, name)
@@ -167,7 +167,7 @@ def has_field(t: Tracer, value: Value, name: str, node: ast.AST) -> bool | None:
 
 
 def is_instance(t: Tracer, value: Value, class_name: str, node: ast.AST) -> bool | None:
-    assert isinstance(part := value.thing, Part)
+    part = value.expect(Part)
     name = re.sub(r"^(Beta|Raw|Parsed)+|(Block|Event)$", "", class_name).lower()
     record(t, "compare", value, node, name)
     if part.role == "content":
@@ -181,7 +181,7 @@ def is_instance(t: Tracer, value: Value, class_name: str, node: ast.AST) -> bool
 
 
 def items(t: Tracer, value: Value, node: ast.AST) -> list[Item]:
-    assert isinstance(part := value.thing, Part)
+    part = value.expect(Part)
     call, taken = part.call, record(t, "iterate", value, node)
     if not part.shape.items:
         return [Item(t.unknown(node, [value]), t.maybe())]
@@ -206,7 +206,7 @@ def _presence(t: Tracer, call: Call, shape: Shape) -> Guard:
 
 def element(t: Tracer, value: Value, index: object, node: ast.AST) -> Values:
     """Take one item. Counting from the end is safe, because thinking comes first."""
-    assert isinstance(part := value.thing, Part)
+    part = value.expect(Part)
     if part.shape.picked and isinstance(index, int) and index >= 0:
         taken = record(t, "pick", value, node, str(index))
         return [t.value(Part(part.call, part.shape.picked, part, taken), node)]
@@ -218,7 +218,7 @@ def element(t: Tracer, value: Value, index: object, node: ast.AST) -> Values:
 
 def call_method(t: Tracer, method: Method, given: list[Values], node: ast.AST) -> Values:
     value, name = method.receiver, method.name
-    assert isinstance(part := value.thing, Part)
+    part = value.expect(Part)
     key = given[0][0].literal if given and given[0] else None
     if name == "get" and isinstance(key, str):
         default = given[1] if len(given) > 1 else [t.value(Const(None), node)]
@@ -231,3 +231,7 @@ def call_method(t: Tracer, method: Method, given: list[Values], node: ast.AST) -
         record(t, "spread", value, node)
         return t.unknown(node, [value])
     return [value.holding(part.as_plain()) if name in TO_PLAIN_DATA else value]
+
+
+def plain(values: Values) -> Values:
+    return [v.holding(v.thing.as_plain()) for v in values if isinstance(v.thing, Part)]

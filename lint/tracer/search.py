@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from opus_migrate.lint.libraries.library import Adapter
 from opus_migrate.lint.project import Project
+from opus_migrate.lint.tracer.units import is_test
 
 OPUS_LITERAL = re.compile(r"""claude-(?:[34][.\d]*-)?opus[-\w.:@\[\]]*["']|opus-\d[-.\d]*["']""")
 SDK_IMPORT = re.compile("import anthropic|from anthropic")  # Parsed, to see that it can be.
@@ -68,18 +69,22 @@ class Importers:
         self._files, self._root = project.python, str(project.options.root)
         self._found: dict[str, list[str]] = {}
 
-    def of(self, path: str) -> list[str]:
-        top = path.removesuffix(".py")
-        while f"{os.path.dirname(top)}{os.sep}__init__.py" in self._files and top != self._root:
-            top = os.path.dirname(top)
+    def top(self, path: str) -> str:
+        """The outermost package that a file is in, or the file itself."""
+        while f"{os.path.dirname(path)}{os.sep}__init__.py" in self._files and path != self._root:
+            path = os.path.dirname(path)
+        return path
+
+    def of(self, top: str) -> list[str]:
+        if top.endswith(".ipynb") or is_test(top, self._root):
+            return []
         if top not in self._found:
-            name, folder = os.path.basename(top).encode(), os.path.dirname(top)
+            name, folder = os.path.basename(top).removesuffix(".py").encode(), os.path.dirname(top)
             # With no `__init__.py`, the folder may be a package all the same.
-            near = top + os.sep if top + ".py" != path or folder == self._root else folder + os.sep
+            near = (folder if top.endswith(".py") and folder != self._root else top) + os.sep
+            files = self._files.items()
             self._found[top] = [
-                other
-                for other, data in self._files.items()
-                if other.startswith(near) or name in data
+                path for path, data in files if path.startswith(near) or name in data
             ]
         return self._found[top]
 

@@ -107,5 +107,4 @@ def options(t: Tracer, parser: Opaque, node: ast.AST) -> Mapping:
     key = (root[0], "options")
     if key not in t.memo:
         t.memo[key] = [Value(Mapping(t.site(node)), t.frame.source, node)]
-    assert isinstance(namespace := t.memo[key][0].thing, Mapping)
-    return namespace
+    return t.memo[key][0].expect(Mapping)

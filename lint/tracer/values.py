@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import count
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from opus_migrate.lint.files.source import Site, Source
 from opus_migrate.lint.tracer.paths import ALWAYS, Branch, Guard
@@ -25,6 +25,7 @@ class Thing:
     __slots__ = ()
 
 
+Kind = TypeVar("Kind", bound=Thing)
 ABSENT = Thing()  # Of a key that is not set on some path.
 
 
@@ -47,6 +48,10 @@ class Value:
         if guard <= self.when:
             return self
         return Value(self.thing, self.source, self.node, self.via, self.when | guard)
+
+    def expect(self, kind: type[Kind]) -> Kind:
+        assert isinstance(self.thing, kind)
+        return self.thing
 
     def holding(self, thing: Thing) -> Value:
         return Value(thing, self.source, self.node, self.via, self.when)

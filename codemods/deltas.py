@@ -1,0 +1,69 @@
+"""Makes the reader of a stream check a delta's type before it reads the delta."""
+
+import ast
+
+from opus_migrate.codemods.block_tests import is_keyed, type_test
+from opus_migrate.codemods.fields import Fields
+from opus_migrate.codemods.style import SELF, indentation, is_pure, one_line, starts_line
+from opus_migrate.codemods.unfixable import Unfixable
+from opus_migrate.lint.files.source import Site, Span
+from opus_migrate.rules.changes import SkipOtherDeltas
+
+BY_HAND = "check the delta's type before you read it"
+
+
+def skip_other_deltas(fields: Fields, change: SkipOtherDeltas) -> None:
+    use, editor = change.read, fields.editor
+    holder, statement = use.value.site, use.site.at(use.site.statement)
+    kind = {"text": "text", "partial_json": "input_json"}.get(use.detail, "tool_use")
+    kind += "_delta" if use.part.role == "delta" and not is_keyed(use.part) else ""
+    if not is_pure(holder.node):
+        raise Unfixable(BY_HAND)
+    loops = (n for n in use.site.source.ancestors(use.site.node) if hasattr(n, "generators"))
+    match next(loops, None):
+        case ast.GeneratorExp(generators=[*_, clause]) | ast.ListComp(generators=[*_, clause]):
+            last = use.site.at((clause.ifs or [clause.iter])[-1])
+            test = type_test(editor.style(last), one_line(holder), kind, use.part)
+            editor.replace(last, _with_test(last, test) if clause.ifs else f"{SELF} if {test}")
+        case _:
+            test = type_test(editor.style(statement), one_line(holder), kind, use.part)
+            _guard_statement(fields, use.site, test)
+
+
+def _with_test(old: Site, test: str) -> str:
+    is_either = isinstance(old.node, ast.BoolOp) and isinstance(old.node.op, ast.Or)
+    return f"({SELF}) and {test}" if is_either else f"{SELF} and {test}"
+
+
+def _guard_statement(fields: Fields, read: Site, test: str) -> None:
+    """Extend the `if` that picks delta events; else put one around the read and what needs it."""
+    source, statement = read.source, read.at(read.statement)
+    block = [read.at(node) for node in statement.block]
+    index = block.index(statement)
+    if any(read.code in earlier.code for earlier in block[:index]):
+        return  # The first read's test covers this one.
+    made = {name.code for name in statement.find(ast.Name) if name.is_store}
+    last = [later for later in block[index:] if read.code in later.code or made & later.names][-1]
+    parent = statement.parent
+    is_whole_body = (
+        isinstance(parent, ast.If)
+        and statement.block is parent.body
+        and (index, last) == (0, block[-1])
+    )
+    if is_whole_body and isinstance(parent, ast.If) and _has_no_else(parent):
+        fields.editor.replace(read.at(parent.test), _with_test(read.at(parent.test), test))
+        return
+    code = source.text[statement.start : last.end]
+    if not starts_line(statement) or '"""' in code or code.startswith("elif"):
+        raise Unfixable(BY_HAND)
+    step = fields.editor.style(statement).step
+    lines = (indentation(source, statement.start) + code).split(source.newline)
+    body = [step + line if line.strip() else line for line in lines]
+    guarded = source.newline.join([f"if {test}:", *body])
+    fields.editor.replace_span(Span(source, statement.start, last.end), guarded)
+
+
+def _has_no_else(node: ast.If) -> bool:
+    while len(node.orelse) == 1 and isinstance(node.orelse[0], ast.If):
+        node = node.orelse[0]
+    return not node.orelse

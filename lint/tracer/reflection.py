@@ -1,0 +1,115 @@
+"""The built-in functions that ask an object what it is or has."""
+
+from __future__ import annotations
+
+import ast
+from typing import TYPE_CHECKING
+
+from opus_migrate.lint.tracer import (
+    access,
+    conditions,
+    containers,
+    objects,
+    replies,
+)
+from opus_migrate.lint.tracer.known_calls import handles
+from opus_migrate.lint.tracer.replies import Part
+from opus_migrate.lint.tracer.values import (
+    Args,
+    Class,
+    Const,
+    Instance,
+    Mapping,
+    Opaque,
+    Seq,
+    Value,
+    Values,
+    merged,
+)
+
+if TYPE_CHECKING:
+    from opus_migrate.lint.tracer.core import Tracer
+
+
+@handles("getattr")
+def _get_attribute(t: Tracer, args: Args, node: ast.AST) -> Values:
+    holders, default = args.get(0), args.get(2)
+    names = [value.literal for value in t.force(args.get(1)) if isinstance(value.literal, str)]
+    if not names:
+        # A method chosen by name, as a dispatcher does.
+        return t.unknown(node, args.values)
+
+    def compute() -> Values:
+        found = []
+        for holder in t.force(holders):
+            own = [v for name in names for v in access.optional(t, [holder], name, node)]
+            unsure = not isinstance(holder.thing, Part) and all(
+                isinstance(value.thing, Opaque) for value in own
+            )
+            found += own + [v.under(holder.when) for v in default if unsure or not own]
+        return merged(found)
+
+    return compute() if "model" in names[0] else t.when_needed(node, holders, compute)
+
+
+@handles("hasattr")
+def _has_attribute(t: Tracer, args: Args, node: ast.AST) -> Values:
+    name = args.get(1)[0].literal if args.get(1) else None
+
+    def answer(value: Value) -> bool | None:
+        if isinstance(value.thing, Part) and isinstance(name, str):
+            if value.thing.plain or name in replies.TO_PLAIN_DATA:
+                return not value.thing.plain
+            return replies.has_field(t, value, name, node)
+        if type(value.thing) is Mapping or isinstance(value.thing, Const):
+            return name in containers.DICT_METHODS or None if name == "value" else False
+        return None
+
+    return conditions.results(t, [(answer(v), v.when) for v in args.get(0)], args.values, node)
+
+
+@handles("isinstance")
+def _is_instance(t: Tracer, args: Args, node: ast.AST) -> Values:
+    return instance_test(t, args.get(0), args.get(1), node)
+
+
+def instance_test(t: Tracer, values: Values, classes: Values, node: ast.AST) -> Values:
+    if all(isinstance(value.thing, Opaque) and not value.thing.type_name for value in values):
+        return t.unknown(node, values)
+    options = list(classes)
+    for option in options:  # Opens tuples and unions as it goes.
+        thing = option.thing
+        if isinstance(thing, Seq) or getattr(thing, "path", "") == "?":
+            options += thing.values if isinstance(thing, Seq) else getattr(thing, "inputs", ())
+    options = [
+        o for o in options if not isinstance(o.thing, Seq) and getattr(o.thing, "path", "") != "?"
+    ]
+
+    def answer(value: Value) -> bool | None:
+        answers = {_is_a(t, value, option, node) for option in options}
+        return True if True in answers else False if answers == {False} else None
+
+    return conditions.results(t, [(answer(v), v.when) for v in values], values, node)
+
+
+def _is_a(t: Tracer, value: Value, cls: Value, node: ast.AST) -> bool | None:
+    thing = value.thing
+    if isinstance(cls.thing, Class):
+        if isinstance(thing, Instance):
+            return cls.thing in objects.lineage(t, thing.cls)
+        return False if isinstance(thing, Part | Seq) else None
+    if not isinstance(cls.thing, Opaque):
+        return None
+    name = cls.thing.name
+    if isinstance(thing, Part):
+        return replies.is_instance(t, value, name, node)
+    own = {Seq: "list", Mapping: "dict"}.get(type(thing)) or getattr(thing, "type_name", "")
+    own = type(thing.value).__name__ if isinstance(thing, Const) else own
+    if name in ("str", "dict", "list") or (own and name.endswith("Block")):
+        return own == name if own else None
+    return None
+
+
+@handles("super")
+def _super(t: Tracer, args: Args, node: ast.AST) -> Values:
+    return objects.from_super(t, node)
