@@ -145,7 +145,14 @@ class Attempt:
         )
         places = [Counter(map(topic, a.findings)) for a in (before, self.analysis)]
         found = {t for t in map(topic, made) if new[t] >= old[t] and places[1][t] >= places[0][t]}
-        return found if stage else set()  # A mended gate can lead to another.
+        left = {(topic(f), f.span.text) for f in self.analysis.findings}
+        # A mended gate can lead to another, and a raised limit to the cap on it.
+        raised = {
+            topic(f)
+            for f in made
+            if f.rule.name == "small-max-tokens" and (topic(f), f.span.text) not in left
+        }
+        return found - raised if stage else set()
 
     def _mark_open_spots(self) -> None:
         """With unsafe fixes, what would hold a group is marked, and the group goes ahead."""
@@ -219,5 +226,4 @@ class Attempt:
 
 def _identity(finding: Finding) -> tuple[Topic, str]:
     """Follows a finding through edits elsewhere in its file."""
-    spans = (finding.span, *finding.related)
-    return topic(finding), "\0".join(span.source.text[span.start : span.end] for span in spans)
+    return topic(finding), "\0".join(span.text for span in (finding.span, *finding.related))

@@ -25,6 +25,12 @@ class Variation(NamedTuple):
     value: object
 
 
+def model_word(sharing: Sharing, request: Request, place: Site) -> str:
+    """A part of the migrating IDs that no other model here has."""
+    has_other_opus = any(r.model_id and not r.is_checked for r in sharing.requests(place.node))
+    return request.judged_as.id if has_other_opus else "opus"
+
+
 def model_test(editor: Editor, sharing: Sharing, request: Request, place: Site) -> str:
     """Code, valid at this place, that is true of the migrating models alone."""
     sharers = sharing.requests(place.node)
@@ -35,9 +41,7 @@ def model_test(editor: Editor, sharing: Sharing, request: Request, place: Site) 
         if not set(sharers) <= set(sharing.requests(hop.node)) or not _is_known_at(site, place):
             continue
         subject = hop.node.arg if isinstance(hop.node, ast.arg) else operand(site)
-        has_other_opus = any(other.model_id and not other.is_checked for other in sharers)
-        word = request.judged_as.id if has_other_opus else "opus"
-        return f"{editor.style(place).literal(word)} in {subject}"
+        return f"{editor.style(place).literal(model_word(sharing, request, place))} in {subject}"
     raise Unfixable("give Opus a call of its own: another model shares this one")
 
 
@@ -55,6 +59,11 @@ def _is_known_at(expression: Site, place: Site) -> bool:
 
 def vary(editor: Editor, variation: Variation) -> None:
     slot = variation.slot
+    if (
+        not slot.value.source.is_python
+        or ".setdefault(" in slot.container.code[: len(slot.holder) + 12]
+    ):
+        raise Unfixable("give Opus settings of its own: another model shares these")
     if slot.holder and not starts_line(slot.container):
         raise Unfixable("put this statement on a line of its own")
     editor.record(slot.value.source, ("vary", slot.container.node, variation.key), variation)
@@ -64,7 +73,6 @@ def write_branches(editor: Editor) -> None:
     """Turn all variations of one call or dictionary into a single branch."""
     grouped: dict[tuple[Site, str], list[Variation]] = defaultdict(list)
     for variation in editor.take(Variation):
-        assert isinstance(variation, Variation)
         grouped[variation.slot.container, variation.condition].append(variation)
     for (container, condition), variations in grouped.items():
         new = {v.key: v.value for v in variations if v.value is not REMOVED}

@@ -12,6 +12,8 @@ from opus_migrate.codemods.unfixable import Unfixable
 from opus_migrate.lint.files.source import Site, Source, Span
 from opus_migrate.lint.project import Project
 
+MAX_MENTIONS = 50  # A name in more files than this is a common word, and is not theirs to import.
+
 
 def _loads(node: ast.AST) -> Counter[str]:
     found = Counter[str]()
@@ -48,26 +50,21 @@ def remove_dead_code(editor: Editor, original: Project, paths: Iterable[str]) ->
                 and ast.unparse(node.value) == "{}"
             ):
                 editor.remove(Site(source, node.value))
-        for name in sorted(lost - now.keys()):
-            _remove_global(editor, source, name)
+        dead = {name for name in lost - now.keys() if _is_dead(editor, source, name)}
+        _remove_bindings(editor, Site(source, source.tree), dead)
 
 
-def _remove_global(editor: Editor, user: Source, name: str) -> None:
-    project = editor.project
-    word, pattern = name.encode(), re.compile(rf"\b{name}\b")
-    if len(pattern.findall(re.sub("#.*", "", user.text))) > 1:
-        return  # It is in `__all__`, in a string annotation, or set in several places.
-    mentions = [path for path, data in project.python.items() if word in data]
-    others = [project.source(path) for path in mentions[:50] if path != str(user.path)]
-    imports_it = re.compile(rf"import[\s\w,(]*\b{name}\b|\.{name}\b")
-    if not any(user.path.stem in other.text and imports_it.search(other.text) for other in others):
-        _remove_bindings(editor, Site(user, user.tree), {name})
-    if (
-        len(others) == 1
-        and not pattern.search(user.text)
-        and len(pattern.findall(others[0].text)) == 1
-    ):
+def _is_dead(editor: Editor, user: Source, name: str) -> bool:
+    """Whether no other file needs this file's name. One that was its last user loses it too."""
+    project, word = editor.project, re.compile(rf"\b{name}\b")
+    if len(word.findall(re.sub("#.*", "", user.text))) > 1:
+        return False  # It is in `__all__`, in a string annotation, or set in several places.
+    mentions = [path for path, data in project.python.items() if name.encode() in data]
+    others = [project.source(path) for path in mentions[:MAX_MENTIONS] if path != str(user.path)]
+    if len(others) == 1 and not word.search(user.text) and len(word.findall(others[0].text)) == 1:
         _remove_bindings(editor, Site(others[0], others[0].tree), {name})  # Where it was defined.
+    uses_it = re.compile(rf"import[\s\w,(]*\b{name}\b|\.{name}\b|import \*")
+    return not any(user.path.stem in other.text and uses_it.search(other.text) for other in others)
 
 
 def _remove_bindings(editor: Editor, scope: Site, names: set[str]) -> None:
@@ -85,7 +82,14 @@ def _remove_bindings(editor: Editor, scope: Site, names: set[str]) -> None:
                 isinstance(node, ast.Assign | ast.AnnAssign) and node.value and is_pure(node.value)
             ):
                 targets = node.targets if isinstance(node, ast.Assign) else [node.target]
-                is_own = site.scope is scope.node and not isinstance(site.parent, ast.ClassDef)
+                targets = [
+                    inner for target in targets for inner in getattr(target, "elts", [target])
+                ]
+                # An annotated name in a class may be a field, which callers can pass.
+                is_field = isinstance(site.parent, ast.ClassDef) and (
+                    isinstance(node, ast.AnnAssign) or site.parent.bases
+                )
+                is_own = site.scope is scope.node and not is_field
                 if is_own and all(getattr(target, "id", None) in names for target in targets):
                     editor.delete(site)
 

@@ -16,7 +16,7 @@ from opus_migrate.codemods.signatures import add_parameter
 from opus_migrate.codemods.slots import find_slot
 from opus_migrate.codemods.style import SELF, Code, is_pure, one_line
 from opus_migrate.codemods.unfixable import Unfixable
-from opus_migrate.lint.files.source import Site
+from opus_migrate.lint.files.source import Site, Span
 from opus_migrate.lint.tracer.records import Use
 from opus_migrate.lint.tracer.values import Mapping, Value
 from opus_migrate.rules.changes import UseToolset
@@ -97,6 +97,14 @@ def _replace_entry(fields: Fields, tool: Value) -> None:
     for marker in request.child(tool, "cache_control"):
         entry["cache_control"] = Code(marker.site.code)
     editor.set(table.site, entry)
+    for trace in fields.sharing.program.traces:
+        for read in (read for site, read in trace.tool_reads if site == table.site):
+            match read.node:
+                case ast.Subscript(value=holder, slice=ast.Constant("name")):
+                    getter = editor.style(read).quoted(f'.get("name", "{NAME}")')
+                    editor.replace_span(Span(read.source, read.at(holder).end, read.end), getter)
+                case _:
+                    raise Unfixable(f"{BY_HAND}: {read.code} reads a key that the toolset lacks")
 
 
 def _is_copied(site: Site) -> bool:

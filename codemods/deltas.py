@@ -2,12 +2,13 @@
 
 import ast
 
-from opus_migrate.codemods.block_tests import is_keyed, type_test
+from opus_migrate.codemods.block_tests import field_code, is_keyed, type_test
+from opus_migrate.codemods.editor import Conflict
 from opus_migrate.codemods.fields import Fields
 from opus_migrate.codemods.style import SELF, indentation, is_pure, one_line, starts_line
 from opus_migrate.codemods.unfixable import Unfixable
 from opus_migrate.lint.files.source import Site, Span
-from opus_migrate.rules.changes import SkipOtherDeltas
+from opus_migrate.rules.changes import ReplaceIndexTest, SkipOtherDeltas
 
 BY_HAND = "check the delta's type before you read it"
 
@@ -17,6 +18,11 @@ def skip_other_deltas(fields: Fields, change: SkipOtherDeltas) -> None:
     holder, statement = use.value.site, use.site.at(use.site.statement)
     kind = {"text": "text", "partial_json": "input_json"}.get(use.detail, "tool_use")
     kind += "_delta" if use.part.role == "delta" and not is_keyed(use.part) else ""
+    if any(
+        other.part.role == "index" and other.detail == "0"
+        for other in fields.request.uses("compare")
+    ):
+        raise Conflict  # Replacing that test may be enough.
     if not is_pure(holder.node):
         raise Unfixable(BY_HAND)
     loops = (n for n in use.site.source.ancestors(use.site.node) if hasattr(n, "generators"))
@@ -28,6 +34,19 @@ def skip_other_deltas(fields: Fields, change: SkipOtherDeltas) -> None:
         case _:
             test = type_test(editor.style(statement), one_line(holder), kind, use.part)
             _guard_statement(fields, use.site, test)
+
+
+def replace_index_test(fields: Fields, change: ReplaceIndexTest) -> None:
+    """`event.index == 0` meant the text."""
+    use, style = change.test, fields.editor.style(change.test.site)
+    event = getattr(use.value.node, "value", None)
+    if not isinstance(use.site.node, ast.Compare) or not event:
+        raise Unfixable(BY_HAND)
+    delta = field_code(style, one_line(use.site.at(event)), "delta", use.part.plain)
+    subject, is_other = field_code(style, delta, "type", use.part.plain), "!=" in use.site.code
+    fields.editor.replace(
+        use.site, f"{subject} {'!=' if is_other else '=='} {style.literal('text_delta')}"
+    )
 
 
 def _with_test(old: Site, test: str) -> str:

@@ -9,14 +9,23 @@ import ast
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from opus_migrate.codemods import data_edits
 from opus_migrate.codemods.rendering import Addition, Operation, Removal, Rewrite, render
-from opus_migrate.codemods.style import SELF, Style, fresh_name, indentation, starts_line
+from opus_migrate.codemods.style import (
+    SELF,
+    Style,
+    fresh_name,
+    has_own_lines,
+    indentation,
+    starts_line,
+)
 from opus_migrate.codemods.unfixable import Unfixable
 from opus_migrate.lint.files.source import Edit, Site, Source, Span
 from opus_migrate.lint.project import Project
+
+Record = TypeVar("Record")
 
 
 class Conflict(Exception):
@@ -57,10 +66,11 @@ class Editor:
         if self._log.setdefault((source, place), (source, operation))[1] != operation:
             raise Conflict
 
-    def take(self, kind: type) -> list[object]:
+    def take(self, kind: type[Record]) -> list[Record]:
         """Remove the records of one kind, for the caller to turn into edits."""
-        places = [place for place, (_, found) in self._log.items() if isinstance(found, kind)]
-        return [self._log.pop(place)[1] for place in places]
+        found = {place: op for place, (_, op) in self._log.items() if isinstance(op, kind)}
+        self._log = {place: entry for place, entry in self._log.items() if place not in found}
+        return list(found.values())
 
     def name(self, site: Site, purpose: Hashable, *wanted: str) -> str:
         """A new variable's name in this scope; the same one each time for the same purpose."""
@@ -85,8 +95,8 @@ class Editor:
         if site.source.is_python:
             start = site.start
             column = start - site.source.line_starts[site.source.line_at(start) - 1]
-            indent = indentation(site.source, start)
-            self.replace(site, self.style(site).literal(value, indent, column - len(indent)))
+            indent = indentation(site.source, start) if has_own_lines(site) else None
+            self.replace(site, self.style(site).literal(value, indent, column - len(indent or "")))
         elif isinstance(value, str | int):
             self.apply(site.source, data_edits.replace_scalar(site, value))
         else:
@@ -111,6 +121,8 @@ class Editor:
         self, container: Site, key: str | None, value: object, after: ast.AST | None = None
     ) -> None:
         """Add a keyword, entry or item. It takes the place of `after`, if that is removed."""
+        if not container.source.is_python:
+            raise Unfixable(f"add `{key or value}` in {container.source.path.name} yourself")
         addition = Addition(container.node, key, value, after, self.style(container))
         self.record(container.source, ("add", container.node, key or repr(value)), addition)
 

@@ -3,10 +3,12 @@
 import ast
 import os
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import pairwise
 
 from opus_migrate.codemods.branching import REMOVED, Variation, model_test, vary
 from opus_migrate.codemods.editor import Editor
+from opus_migrate.codemods.overrides import override
 from opus_migrate.codemods.sharing import Alike, Sharing
 from opus_migrate.codemods.slots import Slot, find_slot, slot_of
 from opus_migrate.codemods.style import SELF, Code, as_operand, operand
@@ -51,18 +53,42 @@ class Fields:
 
     def vary(self, slot: Slot, key: str, value: object, condition: str = "") -> None:
         """Set a key beside this slot for the migrating models, or where a condition holds."""
+        if slot.holder and not condition and self.owns(slot.value):
+            slot.add_beside(self.editor, key, value)
+            return
         tests = [condition] if condition else []
         place = slot.value if slot.holder else slot.container
         if not self.owns(place):
             tests.insert(0, model_test(self.editor, self.sharing, self.request, place))
         vary(self.editor, Variation(slot, " and ".join(tests), key, value))
 
+    @contextmanager
+    def _or_at_call(self, key: str | None, new: object) -> Iterator[None]:
+        """If the edit inside cannot be made, set or remove the key just before the call."""
+        try:
+            with self.editor.transaction():
+                yield
+        except Unfixable:
+            if not (key and override(self.editor, self.sharing, self.request, key, new)):
+                raise
+
+    def _key_of(self, value: Value) -> str | None:
+        """The argument that a value is, if every migrating request at this call gets it so."""
+        entries = self.request.call.arguments.entries.items()
+        key = next(
+            (str(k) for k, found in entries if any(v.node is value.node for v in found)), None
+        )
+        others = [r for r in self.sharing.requests(self.request.site.node) if r.is_checked]
+        given = [found for other in others for found in other.entries(other.root, key or "")]
+        return key if all(found.node is value.node for found in given) else None
+
     def remove(self, value: Value) -> None:
-        slot = slot_of(value.site)
-        if self.owns(slot.value):
-            slot.remove(self.editor)
-        elif not self._leave_out_at_caller(value, slot):
-            self.vary(slot, slot.key, REMOVED)
+        with self._or_at_call(self._key_of(value), REMOVED):
+            slot = slot_of(value.site)
+            if self.owns(slot.value):
+                slot.remove(self.editor)
+            elif not self._leave_out_at_caller(value, slot):
+                self.vary(slot, slot.key, REMOVED)
 
     def _leave_out_at_caller(self, value: Value, slot: Slot) -> bool:
         """Drop the caller's keyword, where the wrapper sends nothing for its default of None."""
@@ -77,12 +103,14 @@ class Fields:
 
     def replace(self, value: Value, new: object) -> None:
         """Give a field another value at its slot. SELF in `new` stands for the old one."""
-        if self.owns(value.site):
+        if self.owns(value.site) and isinstance(value.node, ast.expr):
             self.editor.set(value.site, new)
             return
-        slot = slot_of(value.site)
-        code = self.editor.style(slot.value).literal(new).replace(SELF, operand(slot.value))
-        self.vary(slot, slot.key, Code(code))
+        with self._or_at_call(self._key_of(value), new):
+            slot = slot_of(value.site)
+            if slot.value.source.is_python:
+                new = Code(self._code(value, new).replace(SELF, operand(slot.value)))
+            self.vary(slot, slot.key, new)
 
     def pass_from_caller(self, value: Value, new: object, alike: Alike | None = None) -> bool:
         """Where a parameter's default is shared, give the argument in the Opus caller."""
@@ -143,7 +171,10 @@ class Fields:
             else:
                 raise Unfixable(f"set `{'.'.join(route)}` yourself: another model shares it")
         if any(value.thing is ABSENT for value in entries):
-            done |= self._add(holder, key, nested(rest, new), beside, instead)
+            is_argument = holder.thing is self.request.call.arguments and not present
+            is_alike = not beside or self._key_of(beside)
+            with self._or_at_call(key if is_argument and is_alike else None, nested(rest, new)):
+                done |= self._add(holder, key, nested(rest, new), beside, instead)
         return done
 
     def add_default(self, key: str, new: object) -> None:

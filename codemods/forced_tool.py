@@ -13,6 +13,7 @@ from opus_migrate.codemods.unfixable import Unfixable
 from opus_migrate.lint.files.source import Site
 from opus_migrate.lint.libraries.library import Respelling
 from opus_migrate.lint.request import Request
+from opus_migrate.lint.tracer.parameters import signature
 from opus_migrate.lint.tracer.values import ABSENT, Value, Values
 from opus_migrate.rules.changes import AskForTool
 
@@ -79,15 +80,24 @@ def _sentence(
     literals = {name.literal for found in names for name in found}
     if not any(names):
         return ANY_TOOL
-    if all(names) and len(literals) == 1 and isinstance(name := literals.pop(), str):
-        return Sentence(f"Always respond by calling the {name} tool.")
+    name = literals.pop() if all(names) and len(literals) == 1 else None
+    fixed = (
+        Sentence(f"Always respond by calling the {name} tool.") if isinstance(name, str) else None
+    )
     sites = {name.site for found in names for name in found}
     site = sites.pop()
     in_scope = site.source is choice.source and site.scope is choice.site.scope
+    scope = choice.site.scope
+    parameters = (
+        set() if isinstance(scope, ast.Module) else {a.arg for a, _ in signature(scope)} - {"self"}
+    )
+    # The next caller may name another tool.
+    if fixed and not (in_scope and site.names & parameters):
+        return fixed
     if all(names) and not sites and in_scope and is_pure(site.node) and "\\" not in site.code:
         return Sentence(f"Always respond by calling the {SELF} tool.", one_line(site))
     is_only_tool = all(len(request.tools) == 1 for request, _ in forced)
-    return Sentence("Always respond by calling the tool.") if is_only_tool else None
+    return fixed or (Sentence("Always respond by calling the tool.") if is_only_tool else None)
 
 
 def _when_forced(
@@ -122,7 +132,9 @@ def _when_forced(
         if len(kinds) == 1
         else f"{kind} in {style.literal(tuple(kinds))}"
     )
-    may_be_unset = any(not request.child(value, "type") for request, value in through)
+    may_be_unset = not isinstance(node, ast.BoolOp) and any(
+        not r.child(v, "type") for r, v in through
+    )
     return (f"{code} and {test_code}" if may_be_unset else test_code), sentence
 
 

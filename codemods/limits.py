@@ -59,6 +59,9 @@ def _is_tied_down(fields: Fields, origin: Value) -> bool:
 
 
 def _raised(fields: Fields, hop: Value, limit: int) -> object:
+    is_computed = hop.source.is_python and any(name.islower() for name in hop.site.names)
+    if is_computed and not hop.via:
+        return Code(f"max({SELF}, {limit})")
     if not hop.via:
         if isinstance(hop.literal, str):
             return str(limit)
@@ -74,4 +77,5 @@ def _raised(fields: Fields, hop: Value, limit: int) -> object:
         if request.is_checked and any(other.node is hop.node for other in entry.trail())
     ]
     is_fixed = all(type(entry.literal) is int and entry.literal < limit for entry in entries)
-    return limit if is_fixed else Code(f"max({SELF}, {limit})")
+    is_parameter = any(isinstance(step.node, ast.arg) for step in hop.trail())
+    return limit if is_fixed and not is_parameter else Code(f"max({SELF}, {limit})")

@@ -43,18 +43,17 @@ def plan(options: Options, progress: Progress = None) -> Migration:
 def _reasons(attempt: Attempt, group: Group, left: list[Finding]) -> Reasons:
     """The findings that were left, as they stand in the files on disk."""
 
-    def text(finding: Finding) -> str:
-        return finding.span.source.text[finding.span.start : finding.span.end]
-
     select = attempt.original.options.select
     reasons = {}
     for finding in left:
         kin = [other for other in group.findings if topic(other) == topic(finding)]
         advice = attempt.obstacles.get(topic(finding)) or finding.fix or ""
+        if finding.fixable and topic(finding) not in attempt.obstacles:
+            advice += " (no safe rewrite was found)"
         if select is not None and finding.rule.name not in select:
             advice = f"select {finding.rule.name} too"
         for original in (
-            [other for other in kin if text(other) == text(finding)] or kin or [finding]
+            [other for other in kin if other.span.text == finding.span.text] or kin or [finding]
         ):
             reasons[original] = advice
     return tuple(reasons.items())

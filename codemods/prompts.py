@@ -13,10 +13,12 @@ from opus_migrate.codemods.style import (
     Code,
     Style,
     as_operand,
+    has_own_lines,
     indentation,
     operand,
 )
 from opus_migrate.codemods.unfixable import Unfixable
+from opus_migrate.lint.conversation import Conversation
 from opus_migrate.lint.files.source import Site
 from opus_migrate.lint.tracer.constants import is_text
 from opus_migrate.lint.tracer.values import ABSENT, Seq, Value, Values, is_sentinel
@@ -53,6 +55,11 @@ def instruct(
     if request.library.system_style == "message":
         _add_system_turn(fields, sentence, alike)
         return
+    if not condition and _ends_conversation(fields):
+        for value in {value.node: value for value in request.get("messages")}.values():
+            turn = {"role": "system", "content": sentence.code(fields.editor.style(value.site))}
+            fields.replace(value, [Code(f"*{as_operand(value.site)}"), turn])
+        return
     [route, *_] = request.library.routes["system"]
     holders = request.at(route[:-1], beside)
     entries = [entry for holder in holders for entry in request.entries(holder, route[-1])]
@@ -65,7 +72,12 @@ def instruct(
         return
     for entry in written.values():
         _extend(fields, entry, sentence, alike, condition)
-    if not written and condition and anchor:
+    if not written and anchor and anchor.holder and _may_be_set(anchor):
+        old = f"{anchor.holder}.get({style.literal('system')})"
+        fields.vary(
+            anchor, "system", _extended(fields, old, anchor.value, entries, sentence), condition
+        )
+    elif not written and condition and anchor:
         fields.vary(anchor, route[-1], alone, condition)
     elif not written:
         fields.put("system", alone, beside)
@@ -73,6 +85,29 @@ def instruct(
         if condition:
             raise Unfixable("ask for the tool call in the system prompt yourself")
         fields.add_default(route[0], alone)
+
+
+def _ends_conversation(fields: Fields) -> bool:
+    """Whether this is a last call on other calls' thinking, which a new system prompt would spoil."""
+    request = fields.request
+    replays = Conversation(request).replays
+    is_last = not any(use.part.role in ("content", "block") for use in request.uses("keep"))
+    is_later = any(r.has_thinking and r.call.site != request.site for r in replays)
+    return is_last and is_later and request.library.system_style == "text"
+
+
+def _may_be_set(anchor: Slot) -> bool:
+    """Whether the code above sets a system prompt, for callers that are not in view."""
+    slots = (
+        find_slot(site.at(getattr(site.node, "value", site.node)))
+        for site in anchor.value.at(anchor.value.scope).find(ast.Assign)
+    )
+    return any(
+        slot
+        and (slot.holder, slot.key) == (anchor.holder, "system")
+        and slot.value.start < anchor.value.start
+        for slot in slots
+    )
 
 
 def _block(fields: Fields, text: Code) -> dict[str, object]:
@@ -163,7 +198,7 @@ def _extend_at(fields: Fields, hop: Value, sentence: Sentence) -> None:
         gap = " " if hop.literal.endswith((".", "!", "?")) else SEPARATOR
         longer = code[:-1] + style.escaped(gap + sentence.text) + style.quote
         line = site.source.line(site.source.line_at(site.start))
-        if len(line) + len(longer) - len(code) > LINE_LENGTH:
+        if len(line) + len(longer) - len(code) > LINE_LENGTH and has_own_lines(site):
             outer = site.source.newline + indentation(site.source, site.start)
             pieces = (code[:-1] + style.escaped(gap) + style.quote, sentence.code(style))
             longer = "(" + "".join(outer + style.step + piece for piece in pieces) + outer + ")"
@@ -194,10 +229,7 @@ def _extend_in_branch(fields: Fields, anchor: Slot, sentence: Sentence, entries:
     is_optional = any(entry.thing is ABSENT for entry in entries)
     old = f"{anchor.holder}.get({key})" if is_optional else f"{anchor.holder}[{key}]"
     new = _extended(fields, old, anchor.value, entries, sentence)
-    if fields.owns(anchor.value):
-        anchor.add_beside(fields.editor, "system", new)
-    else:
-        fields.vary(anchor, "system", new)
+    fields.vary(anchor, "system", new)
 
 
 def _add_system_turn(fields: Fields, sentence: Sentence, alike: Alike) -> None:

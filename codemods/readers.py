@@ -1,8 +1,9 @@
 """Makes the readers of a reply pick its blocks by type."""
 
 import ast
+import re
 
-from opus_migrate.codemods.block_tests import loop_variable, type_test
+from opus_migrate.codemods.block_tests import THINKING_TYPES, is_keyed, loop_variable, type_test
 from opus_migrate.codemods.fields import Fields
 from opus_migrate.codemods.style import SELF, as_operand, is_pure, one_line, starts_line
 from opus_migrate.codemods.unfixable import Unfixable
@@ -15,11 +16,16 @@ OWN_FIELDS = ("text", "input", "toolUse", "thinking")
 
 
 def _content(use: Use) -> Site:
-    """The expression for the whole content, inside any `iter()`."""
-    match use.value.node:
+    """The expression for the whole content: inside any `iter()`, and outside a general helper."""
+    site = use.value.site
+    match site.node:
         case ast.Call(func=ast.Name(id="iter"), args=[inner]):
-            return use.value.site.at(inner)
-    return use.value.site
+            return site.at(inner)
+    given = [hop.via for hop in use.value.trail() if isinstance(hop.node, ast.arg) and hop.via]
+    knows_blocks = not given or re.search(
+        r"text|input|type|block|content", site.at(site.scope).code
+    )
+    return site if knows_blocks else given[0].site
 
 
 def _filter(fields: Fields, change: PickByType, site: Site, code: str, field: str = "") -> str:
@@ -38,6 +44,12 @@ def pick_by_type(fields: Fields, change: PickByType) -> None:
         _filter_loop(fields, change, content)
         return
     pick, reader = taken.site, _field_read(taken.site)
+    if content.code.endswith("[{}])"):  # A fallback for a body with no content.
+        name, style = loop_variable(content), editor.style(content)
+        test = f"{name}.get({style.literal('type')}) not in {style.literal(THINKING_TYPES)}"
+        test = type_test(style, name, "", taken.part) if is_keyed(taken.part) else test
+        editor.replace(content, f"[{name} for {name} in {SELF} if {test}]")
+        return
     field = reader.code[len(pick.code) :] if reader and change.kind else ""
     if reader and field and change.kind == "thinking":  # There may be no such block at all.
         nothing = editor.style(content).literal("")

@@ -18,6 +18,7 @@ from opus_migrate.codemods import (
 from opus_migrate.codemods.branching import write_branches
 from opus_migrate.codemods.editor import Conflict, Editor
 from opus_migrate.codemods.fields import Fields
+from opus_migrate.codemods.overrides import write_overrides
 from opus_migrate.codemods.sharing import Sharing
 from opus_migrate.codemods.unfixable import Unfixable
 from opus_migrate.lint.libraries.library import Ignored, Respelling
@@ -37,6 +38,7 @@ STAGES: tuple[dict[type, Callable[[Fields, Any], None]], ...] = (
         changes.MoveFormat: small_changes.move_format,
         changes.PickByType: readers.pick_by_type,
         changes.SkipOtherDeltas: deltas.skip_other_deltas,
+        changes.ReplaceIndexTest: deltas.replace_index_test,
         changes.UseTextProperty: readers.use_text_property,
         Respelling: forced_tool.respell,
         Ignored: thinking.replace_setting,
@@ -85,4 +87,5 @@ def apply(
         else:
             outcomes.update({finding: None} if done else {})
     write_branches(editor)
+    write_overrides(editor)
     return outcomes

@@ -37,7 +37,11 @@ class Sharing:
         index: dict[ast.AST, dict[Request, None]] = defaultdict(dict)
         for request in self.program.requests:
             call = request.call
-            nodes = [call.site.node, *(step.site.node for step in call.stack)]
+            nodes = [
+                call.site.node,
+                call.arguments.site.node,
+                *(step.site.node for step in call.stack),
+            ]
             nodes += [use.site.node for use in request.uses("bind", "read")]
             for value in _sent(request):
                 nodes += [hop.node for hop in value.trail()]

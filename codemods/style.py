@@ -38,6 +38,17 @@ def starts_line(site: Site) -> bool:
     ].strip()
 
 
+def has_own_lines(site: Site) -> bool:
+    """Whether a value ends its line and is the only item there, so that it can take more lines."""
+    source, last = site.source, site.source.line_at(site.end)
+    before = source.text[source.line_starts[source.line_at(site.start) - 1] : site.start]
+    after = source.line(last)[site.end - source.line_starts[last - 1] :]
+    is_first = re.fullmatch(
+        r"""\s*(return |[\w.\[\]"']+(: [^=]+)? ?= ?|["'][\w-]+["']: )?""", before
+    )
+    return bool(is_first and re.fullmatch(r",?\s*(#.*)?", after))
+
+
 def one_line(site: Site) -> str:
     return ast.unparse(site.node) if "\n" in site.code else site.code
 

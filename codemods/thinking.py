@@ -34,7 +34,7 @@ def replace_thinking(fields: Fields, change: ReplaceThinking) -> None:
     is_passed_in = any(isinstance(hop.node, ast.arg) for hop in value.trail())
     is_uniform = all(map(is_alike, sharers))
     can_be_adaptive = library.write_route(request, "thinking") and isinstance(value.thing, Mapping)
-    stays = change.keep_adaptive or not is_uniform or (is_passed_in and fields.owns(value.site))
+    stays = change.keep_adaptive or not is_uniform or (is_passed_in and fields.owns(value.origin))
     if not (stays and can_be_adaptive):
         if not is_uniform:
             raise Unfixable("change it yourself: other requests pass another value the same way")

@@ -130,12 +130,32 @@ class Conversation:
 
     def rewrites(self) -> Iterator[Rewrite]:
         now = self.request.call
+        if window := self._stored_window():
+            yield Rewrite("window", window, now)
         bound = {(r.history, r.call): None for r in self.replays if r.has_thinking}
         for history, earlier in bound:
             if earlier.library.sends_thinking and compatible(earlier.guard, now.guard):
                 yield from self._changed_settings(earlier)
                 yield from self._gaps(history, earlier)
                 yield from self._cuts(history, earlier) or self._edits(history, earlier)
+
+    def _stored_window(self) -> Site | None:
+        """A window on a history that is kept out of view, if this reply is stored there whole."""
+        request = self.request
+        uses = request.uses("keep")
+        saved = [u for u in uses if u.part.role == "content" and u.detail not in ("print", "str")]
+        level = (
+            [*request.get("messages"), *request.elements(request.get("messages"))] if saved else []
+        )
+        for _ in range(3):
+            unknown = [value for value in level if isinstance(value.thing, Opaque)]
+            for value in unknown:
+                if value.expect(Opaque).path == "?window":
+                    return (
+                        value.origin if isinstance(value.origin.node, ast.Subscript) else value.site
+                    )
+            level = [inner for value in unknown for inner in value.expect(Opaque).inputs]
+        return None
 
     def filters_empty_thinking(self, replay: Replay) -> Site | None:
         """The test of a thinking block's text that decides whether the block is replayed."""

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import ast
+import re
 from collections.abc import Callable
 from functools import cached_property
+from itertools import islice
 
 from opus_migrate.lint.conversation import Conversation
 from opus_migrate.lint.files.source import Site, Span
@@ -14,6 +17,8 @@ from opus_migrate.lint.tracer.paths import compatible
 from opus_migrate.lint.tracer.records import Call, Handoff, Trace
 from opus_migrate.lint.tracer.units import is_test
 from opus_migrate.lint.tracer.values import Const, Opaque, Value, Values
+
+VERSION = re.compile(r"(?i)opus\W?\d")
 
 
 def _models(call: Call) -> Values:
@@ -51,11 +56,14 @@ class Program:
                 for model in _models(call):
                     request = Request(project, trace, call, model)
                     request.has_callers = trace.unit.node in called
-                    if request.status == "old" and request.id_site and is_pinned(request.id_site):
+                    if request.status == "old" and request.id_site and self._stays(request.id_site):
                         request.status = "pinned"
                     found.append(request)
         self.requests = _without_stand_ins(found)
         self.checked = [request for request in self.requests if request.is_checked]
+
+    def _stays(self, site: Site) -> bool:
+        return self.is_pinned(site) or has_newer_neighbour(site)
 
     @cached_property
     def by_id(self) -> dict[Site, list[Request]]:
@@ -84,6 +92,22 @@ class Program:
     def conversations(self) -> list[Conversation]:
         """One for each checked request that is sent a history."""
         return [Conversation(request) for request in self.checked if request.get("messages")]
+
+
+def has_newer_neighbour(site: Site) -> bool:
+    """Whether an ID is listed beside a later Opus, as in a menu, a comparison or a fallback.
+
+    Moving both would turn two models into one, so only the latest moves.
+    """
+    own = parse_id(getattr(site.node, "value", None))
+    for node in islice(site.source.ancestors(site.node), 2):
+        keys = [str(getattr(key, "value", "")) for key in getattr(node, "keys", ())]
+        keys = [key for key in keys if not parse_id(key)]  # A table from ID to ID is no menu.
+        is_menu = isinstance(node, ast.List | ast.Tuple) or any(VERSION.search(key) for key in keys)
+        texts = (getattr(inner, "value", None) for inner in ast.walk(node)) if is_menu else ()
+        if own and any(own.is_before(other.model) for other in map(parse_id, texts) if other):
+            return True
+    return False
 
 
 def _without_stand_ins(requests: list[Request]) -> list[Request]:

@@ -47,6 +47,10 @@ class SkipOtherDeltas(NamedTuple):
     read: Use
 
 
+class ReplaceIndexTest(NamedTuple):
+    test: Use
+
+
 class UseTextProperty(NamedTuple):
     read: Use
 
@@ -116,6 +120,7 @@ Change = (
     | PickByType
     | RaiseLimit
     | RenewTool
+    | ReplaceIndexTest
     | ReplaceThinking
     | ReplayThinking
     | Respelling

@@ -27,6 +27,11 @@ def check(program: Program) -> Iterator[Fault]:
                 fault = Fault(site.span(), message, request, f"change it to {new}", SwapModel(site))
                 obstacle = _obstacle(request)
                 yield fault._replace(fix=obstacle, change=None) if obstacle else fault
+        if requests[0].status == "pinned" and not program.is_pinned(site):
+            message = "this older Opus is listed beside a later one, so it stays as it is"
+            yield Fault(
+                site.span(), message, fix="remove it when it is not needed", severity="note"
+            )
     for span in _untraced(program):
         message = "this older Opus ID could not be traced to a request"
         yield Fault(span, message, fix="change it yourself if it chooses a model", severity="note")
@@ -107,6 +112,8 @@ group.
 
 Writes the platform's own spelling of the target. A Bedrock prefix stays; a date or version suffix
 goes. A Foundry deployment name is held, because code cannot show that the new deployment exists.
+
+Where one list offers several Opus models, only the latest moves, and the others get a note.
 
 Ignoring this rule on an ID pins its requests to their model, and no other rule then checks them.
 """,

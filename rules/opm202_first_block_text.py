@@ -9,7 +9,12 @@ from opus_migrate.lint.models import DOCS
 from opus_migrate.lint.program import Program
 from opus_migrate.lint.request import Request
 from opus_migrate.lint.tracer.records import Use
-from opus_migrate.rules.changes import PickByType, SkipOtherDeltas, UseTextProperty
+from opus_migrate.rules.changes import (
+    PickByType,
+    ReplaceIndexTest,
+    SkipOtherDeltas,
+    UseTextProperty,
+)
 from opus_migrate.rules.rule import Fault, Rule
 
 KINDS = {
@@ -17,6 +22,7 @@ KINDS = {
     "reasoningContent": "thinking", "input": "tool_use", "name": "tool_use", "id": "tool_use",
     "toolUse": "tool_use", "tool_use": "tool_use", "tooluse": "tool_use",
 }  # fmt: skip
+NAMES_THINKING = re.compile(r"""thinking["']|\.thinking|ThinkingBlock|reasoningContent""")
 FIX = "pick the block by its type"
 
 
@@ -38,6 +44,7 @@ def check(program: Program) -> Iterator[Fault]:
             change = PickByType(pick, kind, sorted(peers).index(int(pick.detail)))
             span = pick.site.span("this block is taken by position")
             yield Fault(span, message, request, FIX, change)
+        yield from _unexpected_blocks(request, message)
         uses = request.uses("read", "missing")
         for use in uses:
             if use.kind == "missing" and use.part.kind == "thinking" and not _is_caught(use):
@@ -54,6 +61,33 @@ def _place(pick: Use) -> Hashable:
         (store.start for store in content.stores() if store.start < content.start), default=0
     )
     return content.scope, content.code, pick.detail, last_set
+
+
+def _unexpected_blocks(request: Request, message: str) -> Iterator[Fault]:
+    """Code with no thought of thinking, which stops at such a block or takes it for the answer."""
+    for use in request.uses("exit", "escape", "compare"):
+        part, site = use.part, use.site
+        if part.role == "index" and use.detail == "0":
+            span = site.span("thinking takes the first index")
+            yield Fault(span, message, request, "test the delta's type", ReplaceIndexTest(use))
+        elif part.role == "block" and part.kind == "thinking" and part.taken:
+            if use.kind != "exit" and (use.kind, use.detail) != ("escape", "str"):
+                continue
+            loop = part.taken.site.at(part.taken.site.statement)
+            code = loop.code + (site.at(site.scope).code if site.scope is not loop.scope else "")
+            if (
+                part.taken.part.role == "content"
+                and "text" in code
+                and not NAMES_THINKING.search(code)
+            ):
+                what = "stops here" if use.kind == "exit" else "ends up in the text"
+                yield Fault(
+                    site.span(f"a thinking block {what}"),
+                    message,
+                    request,
+                    FIX,
+                    PickByType(part.taken, ""),
+                )
 
 
 def _missing_field(request: Request, use: Use, message: str) -> Iterator[Fault]:

@@ -131,6 +131,10 @@ class Span(NamedTuple):
     label: str = ""
 
     @property
+    def text(self) -> str:
+        return self.source.text[self.start : self.end]
+
+    @property
     def location(self) -> Position:
         return self.source.position(self.start)
 

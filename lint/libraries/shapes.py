@@ -37,7 +37,10 @@ RAW_EVENTS = (
         for block in BLOCKS
         if block.kind != "computer"
     ),
-    *(typed("event", "content_block_delta", index=OTHER, delta=delta) for delta in _DELTAS),
+    *(
+        typed("event", "content_block_delta", index=Shape("index"), delta=delta)
+        for delta in _DELTAS
+    ),
     *(
         typed("event", "content_block_stop", index=OTHER, content_block=block)
         for block in BLOCKS

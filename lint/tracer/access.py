@@ -87,6 +87,8 @@ def _attribute(t: Tracer, base: Value, name: str, node: ast.AST) -> Values:
         return modules.member(t, thing, name, node) or t.unknown(node)
     if isinstance(thing, Const) and (thing.value is None or name == "value"):
         return [] if thing.value is None else [base]  # An enum's member stands for its value.
+    if isinstance(thing, Seq) and name == "value":  # An enum's member with data beside its value.
+        return containers.element(t, thing, 0, node)
     if isinstance(thing, Mapping) and not containers.has_method(thing, name):
         return thing.get(name) or t.unknown(node)  # A namespace, or a dotted config object.
     if isinstance(thing, Handle) and name in ("model", "model_name"):
@@ -179,6 +181,8 @@ def _entry(
     if not isinstance(name, Const):
         conditions.note_open_gate(t, [key], [base])
         return _any_entry(t, table, key, node, lenient)
+    if name.value != "type" and str(table.literal("type")).startswith("computer_2") and not lenient:
+        t.trace.tool_reads.append((table.site, t.site(node)))
     if name.model:
         _note_row(t, table, key, node, lenient)
     found = table.entries.get(name.moved) or table.entries.get(name.value) or absent
@@ -268,7 +272,7 @@ def items(t: Tracer, values: Values, node: ast.AST) -> list[Item]:
             own = containers.entries(t, thing, "keys", node)
         elif isinstance(thing, Class) and objects.is_enum(t, thing):
             members = thing.frame.names.values()
-            own = [Item(member) for member in members if isinstance(member[0].thing, Const)]
+            own = [Item(member) for member in members if isinstance(member[0].thing, Const | Seq)]
         elif isinstance(thing, Const) and not thing.value:
             own = []
         elif isinstance(thing, Opaque):

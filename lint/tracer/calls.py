@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from opus_migrate.lint.tracer import (
     builtins,
     containers,
+    decorators,
     objects,
     outside,
     parameters,
@@ -200,6 +201,8 @@ def _shares_state(t: Tracer, function: Function) -> bool:
 
 def enter(t: Tracer, function: Function, args: Args, node: ast.AST, detours: int = 0) -> Values:
     trace, stack = t.trace, t.frame.stack
+    if t.sends(function) and (wrapped := decorators.through_wrappers(t, function, args, node)):
+        return wrapped
     if sum(step.function is function.node for step in stack) >= MAX_RECURSION:
         return t.unknown(node)
     if len(stack) > MAX_DEPTH or trace.steps > MAX_STEPS:
@@ -211,7 +214,9 @@ def enter(t: Tracer, function: Function, args: Args, node: ast.AST, detours: int
             with t.within(t.frame, Branch()):
                 t.memo[function.node] = _run(t, function, args, node, detours)
         return t.memo[function.node]
-    earlier = trace.results.setdefault((function.node, *map(_likeness, args.values)), [])
+    state = children(function.receiver.thing) if function.receiver else []
+    given = [*args.values, *(value for value in state if getattr(value.thing, "model", None))]
+    earlier = trace.results.setdefault((function.node, *map(_likeness, given)), [])
     if len(earlier) >= (MAX_REPEATS if trace.follows_reply else MAX_RECURSION) and (
         t.sends(function) or trace.steps > DETOUR_STEPS
     ):
@@ -222,7 +227,7 @@ def enter(t: Tracer, function: Function, args: Args, node: ast.AST, detours: int
 
 def _is_singleton(t: Tracer, function: Function) -> bool:
     """Whether a function with no arguments makes its object once, as `get_settings()` does."""
-    is_cached = any("cache" in name for name in objects.decorators(function.node))
+    is_cached = any("cache" in name for name in decorators.names(function.node))
     is_getter = function.name.lstrip("_").startswith("get") and "global" in _words(t, function)
     return function.closure is function.closure.module and (is_cached or is_getter)
 
@@ -254,7 +259,11 @@ def _run_body(t: Tracer, function: Function) -> Values:
 def _likeness(value: Value) -> Hashable:
     thing = value.thing
     if isinstance(thing, Const):
-        return value.origin if thing.model or not isinstance(thing.value, str) else str
+        return (
+            value.origin
+            if "claude" in str(thing.value)[:80] or type(thing.value) is not str
+            else str
+        )
     if isinstance(thing, Part):
         return thing.call.site, thing.role, thing.kind
     return (

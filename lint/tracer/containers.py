@@ -262,7 +262,9 @@ def sliced(t: Tracer, values: Values, bounds: list[Values], node: ast.Subscript)
             found += constants.fold(t, lambda text: text[lower:upper], [[value]], node)
         else:
             inputs = [value, *bounds[0], *bounds[1]]
-            found += t.unknown(node, inputs, getattr(thing, "type_name", ""))
+            is_window = lower is ABSENT or (isinstance(lower, int) and lower < -1)
+            cut = Opaque("?window" if is_window else "?", inputs, getattr(thing, "type_name", ""))
+            found.append(t.value(cut, node))
     return found
 
 

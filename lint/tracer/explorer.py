@@ -29,6 +29,7 @@ from opus_migrate.lint.tracer import (
 from opus_migrate.lint.tracer.core import Tracer
 from opus_migrate.lint.tracer.paths import Branch
 from opus_migrate.lint.tracer.records import Call, Frame, Trace
+from opus_migrate.lint.tracer.strays import attach_stray_readers
 from opus_migrate.lint.tracer.units import Unit
 from opus_migrate.lint.tracer.values import (
     Class,
@@ -41,6 +42,7 @@ from opus_migrate.lint.tracer.values import (
     Thing,
     Value,
     Values,
+    children,
     descendants,
     parts_in,
 )
@@ -98,6 +100,7 @@ class Explorer:
                     self.steps_on_chance += self.t.trace.steps * is_wasted
         for unit in list(self.t.batch_readers) if self.t.batches else []:
             self._run(unit)
+        attach_stray_readers(self.t, self.importers)
         return list(self.t.traces.values())
 
     def _seeds(self) -> Iterator[Unit]:
@@ -289,12 +292,18 @@ class Explorer:
                     self._export_class(thing)
                 elif isinstance(thing, Function) and thing.node in t.hot_nodes:
                     continue
-                elif t.sends(thing) or getattr(thing, "path", "").endswith(").messages"):
+                elif self._offers_requests(thing):
                     self._export(str(name), frame.source)
                 elif getattr(thing, "model", None):
                     self.exports.append(Export(str(name), frame.source))
                 elif _holds_id(thing):
                     self.gate_exports.append(Export(str(name), frame.source))
+
+    def _offers_requests(self, thing: Thing) -> bool:
+        """Whether this is a way to send a request, or a table of classes and functions that do."""
+        inner = [value.thing for value in children(thing)] if type(thing) is Mapping else []
+        is_resource = isinstance(thing, Opaque) and thing.path.endswith(").messages")
+        return is_resource or any(map(self.t.sends, (thing, *inner)))
 
     def _export_class(self, cls: Class) -> None:
         t, source = self.t, cls.frame.source

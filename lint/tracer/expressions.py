@@ -110,7 +110,7 @@ def comprehension(t: Tracer, node: Comprehension) -> Values:
         for item in statements.rounds(t, iterable, clause.iter):
             t.path = base
             t.path = entered = t.optional(item.when)
-            loop.items += item.values
+            loop.start_round(item.values, t.path.guard, t.frame)
             statements.assign(t, clause.target, item.values)
             if not all(conditions.assume(t, t.eval(test), test) for test in clause.ifs):
                 continue

@@ -6,7 +6,7 @@ import ast
 import re
 from typing import TYPE_CHECKING
 
-from opus_migrate.lint.tracer import calls, containers, parameters, settings, statements
+from opus_migrate.lint.tracer import calls, containers, decorators, parameters, settings, statements
 from opus_migrate.lint.tracer.paths import Branch
 from opus_migrate.lint.tracer.records import Frame
 from opus_migrate.lint.tracer.values import (
@@ -37,17 +37,14 @@ def define_class(t: Tracer, node: ast.ClassDef) -> None:
     with t.within(frame, t.path):
         for statement in node.body:
             if isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef):
-                if "setter" not in decorators(statement):
+                if "setter" not in decorators.names(statement):
                     method = Function(statement, frame.outer or frame, cls)
                     frame.names[statement.name] = [t.value(method, statement)]
             else:
                 statements.run(t, statement)
     statements.bind(t, node.name, [t.value(cls, node)])
-
-
-def decorators(node: ast.AST) -> list[str]:
-    found = getattr(node, "decorator_list", [])
-    return [getattr(item, "id", None) or getattr(item, "attr", "") for item in found]
+    if node in t.hot_nodes:
+        decorators.apply(t, t.value(cls, node))
 
 
 def lineage(t: Tracer, cls: Class) -> list[Class]:
@@ -76,7 +73,7 @@ def is_enum(t: Tracer, cls: Class) -> bool:
 
 def is_interface(t: Tracer, cls: Class) -> bool:
     """Whether an annotation of this class says nothing about what will run."""
-    abstract = any("abstractmethod" in decorators(node) for node in cls.node.body)
+    abstract = any("abstractmethod" in decorators.names(node) for node in cls.node.body)
     return abstract or _extends(t, cls, "Protocol", "TypedDict", "Enum")
 
 
@@ -141,7 +138,7 @@ def bound(t: Tracer, base: Value, members: Values, node: ast.AST) -> Values:
         if not isinstance(function, Function) or not function.owner:
             found.append(member)
             continue
-        applied = decorators(function.node)
+        applied = decorators.names(function.node)
         receiver = base if isinstance(base.thing, Instance) else None
         if "classmethod" in applied:
             receiver = base.holding(getattr(base.thing, "cls", base.thing))
@@ -172,7 +169,7 @@ def from_super(t: Tracer, node: ast.AST) -> Values:
     namespace.cls.lineage = []
     for name in {name for cls in later for name in cls.frame.names}:
         members = _class_member(later, str(name))
-        if not any(d.endswith("property") for m in members for d in decorators(m.node)):
+        if not any(d.endswith("property") for m in members for d in decorators.names(m.node)):
             namespace.entries[name] = bound(t, base, members, node)
     return [t.value(namespace, node)]
 
@@ -182,7 +179,11 @@ def instantiate(t: Tracer, cls: Class, args: Args, node: ast.AST, watched: bool 
     if is_enum(t, cls):
         members = [value for item in t.items([t.value(cls, node)], node) for value in item.values]
         wanted = [value for value in t.force(args.get(0)) if isinstance(value.thing, Const)]
-        return wanted or t.choice(members) or t.unknown(node)
+        is_known = wanted and len(wanted) == len(args.get(0))
+        others = (
+            [] if is_known else [m for m in members if all(m.literal != w.literal for w in wanted)]
+        )
+        return t.choice(wanted + others) or t.unknown(node)
     if _extends(t, cls, "TypedDict"):
         return [t.value(args.keywords, node)]
     instance = Instance(cls, t.site(node), t.path.guard)

@@ -8,6 +8,7 @@ import sys
 from typing import TYPE_CHECKING
 
 from opus_migrate.lint.tracer import (
+    access,
     conditions,
     objects,
     parameters,
@@ -89,6 +90,11 @@ def _familiar_method(t: Tracer, method: Opaque, args: Args, node: ast.AST) -> Va
     name, owner = method.name, method.base
     if owner is None:
         return None
+    if method.path in ("operator.attrgetter()", "operator.itemgetter()") and method.args:
+        keys = method.args.get(0)
+        if name.startswith("item"):
+            return access.subscript(t, args.get(0), keys, node)
+        return t.attribute(args.get(0), str(keys[0].literal), node) if keys else None
     if name == "add_argument":
         settings.add_argument(t, owner, args, node)
     elif name in ("parse_args", "parse_known_args"):

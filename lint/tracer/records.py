@@ -91,6 +91,11 @@ class Loop:
         self.site = site
         self.items: Values = []  # Everything that its variable has been so far.
         self.broke = self.continued = False
+        self.round: tuple[Values, Guard, Frame] | None = None
+
+    def start_round(self, values: Values, guard: Guard, frame: Frame) -> None:
+        self.items += values
+        self.round = values, guard, frame
 
 
 class Use(NamedTuple):
@@ -158,6 +163,7 @@ class Trace:
         self.calls: list[Call] = []
         self.gates: list[Gate] = []
         self.handoffs: list[Handoff] = []
+        self.tool_reads: list[tuple[Site, Site]] = []  # A computer tool, and a read of its keys.
         self.needed: list[Source] = []  # Files that it asked for and that cannot be parsed.
         self.entered: set[ast.AST] = set()
         self.closures: list[Function] = []

@@ -13,7 +13,17 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from opus_migrate.lint.tracer.paths import ALWAYS, Guard
 from opus_migrate.lint.tracer.records import Call, Use
-from opus_migrate.lint.tracer.values import Const, Item, Method, Thing, Value, Values, parts_in
+from opus_migrate.lint.tracer.values import (
+    Const,
+    Item,
+    Mapping,
+    Method,
+    Thing,
+    Value,
+    Values,
+    descendants,
+    parts_in,
+)
 
 if TYPE_CHECKING:
     from opus_migrate.lint.tracer.core import Tracer
@@ -119,9 +129,25 @@ def note_stored(t: Tracer, holder: Thing, values: Values, node: ast.AST) -> None
                 _log(t, "keep", part, value, node, "outlives" if outlives else "")
 
 
+def note_exit(t: Tracer, node: ast.stmt) -> None:
+    """Note a `raise`, `break` or `return` that a thinking block is sure to run into."""
+    if t.loops and (current := t.loops[-1].round):
+        values, guard, frame = current
+        if guard == t.path.guard and (frame is t.frame or isinstance(node, ast.Raise)):
+            blocks = [
+                value
+                for value in descendants(values, 1)
+                if getattr(value.thing, "role", "") == "block"
+            ]
+            record_each(t, "exit", [v for v in blocks if v.expect(Part).kind == "thinking"], node)
+
+
 def leave_view(t: Tracer, values: Values, node: ast.AST, callee: str) -> None:
     """Note that these values go to code that is not followed, which may put them on a screen."""
     record_each(t, "escape", values, node, callee)
+    for turn in (value for value in descendants(values, 1) if isinstance(value.thing, Mapping)):
+        if turn.expect(Mapping).literal("role") == "assistant":
+            record_each(t, "keep", turn.expect(Mapping).get("content"), node, callee)
     if OUTPUT.search(callee):
         for value in values:
             for part in parts_in([value]):

@@ -8,9 +8,19 @@ import re
 from typing import TYPE_CHECKING
 
 from opus_migrate.lint.models import parse_id
-from opus_migrate.lint.tracer import conditions, constants, expressions
+from opus_migrate.lint.tracer import conditions, constants, expressions, objects
 from opus_migrate.lint.tracer.records import Frame
-from opus_migrate.lint.tracer.values import Args, Class, Mapping, Opaque, Seq, Value, Values
+from opus_migrate.lint.tracer.values import (
+    Args,
+    Class,
+    Const,
+    Instance,
+    Mapping,
+    Opaque,
+    Seq,
+    Value,
+    Values,
+)
 
 if TYPE_CHECKING:
     from opus_migrate.lint.tracer.core import Tracer
@@ -47,11 +57,33 @@ def environment(t: Tracer, names: Values, default: Values, node: ast.AST) -> Val
 
 def field(t: Tracer, cls: Class, statement: ast.AnnAssign, default: Values) -> Values:
     """A pydantic-settings field, which its variable overrides."""
-    prefix = re.search(r"env_prefix[\"']?\s*[=:]\s*[\"'](\w+)", cls.frame.source.code(cls.node))
+    code = cls.frame.source.code(cls.node)
+    prefix = re.search(r"env_prefix[\"']?\s*[=:]\s*[\"'](\w+)", code)
     name = (prefix[1] if prefix else "") + ast.unparse(statement.target)
     for keyword in getattr(statement.value, "keywords", []):
         if keyword.arg in ("alias", "validation_alias", "env"):
             name = str(getattr(keyword.value, "value", name))
+    delimiter = re.search(r"env_nested_delimiter[\"']?\s*[=:]\s*[\"'](\w+)", code)
+    kinds = t.force(t.eval(statement.annotation), steps=0) if delimiter else []
+    if delimiter and kinds and isinstance(inner := kinds[0].thing, Class):
+        return _nested(t, inner, name + delimiter[1], default, statement)
+    return _from_variable(t, name, default, statement)
+
+
+def _nested(t: Tracer, cls: Class, prefix: str, default: Values, node: ast.AST) -> Values:
+    values = t.force(default) or objects.instantiate(t, cls, Args([], t.mapping(node)), node)
+    for instance in (value.thing for value in values if isinstance(value.thing, Instance)):
+        for inner in (
+            statement for statement in cls.node.body if isinstance(statement, ast.AnnAssign)
+        ):
+            name = ast.unparse(inner.target)
+            own = [value for value in instance.get(name) if isinstance(value.thing, Const)]
+            with t.within(cls.frame, t.path):
+                instance.entries[name] = _from_variable(t, prefix + name, own, inner)
+    return values
+
+
+def _from_variable(t: Tracer, name: str, default: Values, statement: ast.AnnAssign) -> Values:
     values = environment(t, t.constant(name.upper(), statement), default, statement)
     if ast.unparse(statement.annotation).startswith(("int", "float")):
         return constants.fold(t, number, [t.force(values)], statement, converts=True)

@@ -137,9 +137,9 @@ def _parse(t: Tracer, args: Args, node: ast.AST) -> Values | None:
             for value in replies.plain(given)
             for decoded in (replies.decoded(t, value, node) or [value])
         ]
+    texts = [value.thing for value in given if isinstance(value.thing, Opaque)]
+    if dumped := [text.args for text in texts if text.path == "json.dumps()" and text.args]:
+        return [containers.copied(t, v, node, 6) for args in dumped for v in t.force(args.get(0))]
     if any(getattr(value.thing, "parts", ()) for value in given):
         return None
-    for text in (value.thing for value in given if isinstance(value.thing, Opaque)):
-        if text.path == "json.dumps()" and text.args:
-            return [containers.copied(t, value, node, 6) for value in t.force(text.args.get(0))]
     return t.lazy(node, lambda: settings.load(t, given, node), given)

@@ -130,17 +130,21 @@ def expression(t: Tracer, node: ast.Expr) -> None:
 
 def returned(t: Tracer, node: ast.Return) -> bool:
     values = t.eval(node.value) if node.value else t.constant(None, node)
+    replies.note_exit(t, node)
     t.frame.returns += [value.under(t.path.guard) for value in values]
     return False
 
 
 def raised(t: Tracer, node: ast.Raise) -> bool:
+    replies.note_exit(t, node)
     if node.exc and t.trace.follows_reply:
         t.eval(node.exc)
     return False
 
 
 def jump(t: Tracer, node: ast.Break | ast.Continue) -> bool:
+    if isinstance(node, ast.Break):
+        replies.note_exit(t, node)
     if t.loops:
         t.loops[-1].broke |= isinstance(node, ast.Break)
         t.loops[-1].continued |= isinstance(node, ast.Continue)
@@ -231,7 +235,7 @@ def for_loop(t: Tracer, node: ast.For | ast.AsyncFor) -> bool:
     for item in rounds(t, iterable, node.iter):
         t.path = start
         t.path = entered = t.optional(item.when)
-        loop.items += item.values
+        loop.start_round(item.values, t.path.guard, t.frame)
         loop.continued, sent = False, len(t.trace.calls)
         assign(t, node.target, item.values)
         finished = t.run(node.body)

@@ -66,7 +66,7 @@ def users(source: Source, names: Iterable[str]) -> Iterator[Unit]:
     for unit, statement, line in mentions(source, pattern):
         is_header = isinstance(statement, ast.ClassDef) and line == statement.lineno
         if is_header and isinstance(statement, ast.ClassDef):
-            if statement.name not in names:  # A subclass.
+            if statement.name not in names or statement.decorator_list:  # It may be registered.
                 yield unit
         elif not isinstance(statement, ast.Import | ast.ImportFrom) and not is_text(statement):
             yield unit

@@ -186,7 +186,7 @@ FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 
 
 class Function(Thing):
-    __slots__ = ("closure", "node", "owner", "receiver")
+    __slots__ = ("closure", "is_bare", "node", "owner", "receiver")
 
     def __init__(
         self,
@@ -196,6 +196,7 @@ class Function(Thing):
         receiver: Value | None = None,
     ) -> None:
         self.node, self.closure, self.owner, self.receiver = node, closure, owner, receiver
+        self.is_bare = False  # This is what its decorators were given.
 
     @property
     def name(self) -> str:
