@@ -97,14 +97,14 @@ def _replace_entry(fields: Fields, tool: Value) -> None:
     for marker in request.child(tool, "cache_control"):
         entry["cache_control"] = Code(marker.site.code)
     editor.set(table.site, entry)
-    for trace in fields.sharing.program.traces:
-        for read in (read for site, read in trace.tool_reads if site == table.site):
-            match read.node:
-                case ast.Subscript(value=holder, slice=ast.Constant("name")):
-                    getter = editor.style(read).quoted(f'.get("name", "{NAME}")')
-                    editor.replace_span(Span(read.source, read.at(holder).end, read.end), getter)
-                case _:
-                    raise Unfixable(f"{BY_HAND}: {read.code} reads a key that the toolset lacks")
+    values = (value for key in table.entries for value in table.get(key))
+    for read in (read for value in values for read in fields.sharing.reads_of(value.node)):
+        match read.node:
+            case ast.Subscript(value=holder, slice=ast.Constant("name")):
+                getter = editor.style(read).quoted(f'.get("name", "{NAME}")')
+                editor.replace_span(Span(read.source, read.at(holder).end, read.end), getter)
+            case _:
+                raise Unfixable(f"{BY_HAND}: `{read.code}` reads a key that the toolset lacks")
 
 
 def _is_copied(site: Site) -> bool:
@@ -184,9 +184,17 @@ def _name_the_toolset(
         slot.add_beside(fields.editor, "toolset_name", toolset)
 
 
+def _is_in_reach(expression: Site, place: Site) -> bool:
+    """A comprehension's variable ends with the comprehension."""
+    loops = [
+        node for node in expression.source.ancestors(expression.node) if hasattr(node, "generators")
+    ]
+    return not loops or loops[0] in place.source.ancestors(place.node)
+
+
 def _toolset_code(fields: Fields, member: _Member | None, value: Value) -> object:
     """The toolset's name, in a result that other tools' calls can get too."""
-    if member and member.site.scope is value.site.scope:
+    if member and member.site.scope is value.site.scope and _is_in_reach(member.site, value.site):
         return Code(member.sibling("toolset_name"))
     before = takewhile(lambda hop: not member or hop.site != member.site, value.trail())
     helpers = [hop for hop in before if isinstance(hop.node, ast.arg)]

@@ -53,14 +53,13 @@ class Fields:
 
     def vary(self, slot: Slot, key: str, value: object, condition: str = "") -> None:
         """Set a key beside this slot for the migrating models, or where a condition holds."""
-        if slot.holder and not condition and self.owns(slot.value):
-            slot.add_beside(self.editor, key, value)
-            return
         tests = [condition] if condition else []
-        place = slot.value if slot.holder else slot.container
-        if not self.owns(place):
-            tests.insert(0, model_test(self.editor, self.sharing, self.request, place))
-        vary(self.editor, Variation(slot, " and ".join(tests), key, value))
+        if not (self.owns(slot.value) and self.owns(slot.container)):
+            tests.insert(0, model_test(self.editor, self.sharing, self.request, slot.value))
+        if tests:
+            vary(self.editor, Variation(slot, " and ".join(tests), key, value))
+        else:
+            slot.add_beside(self.editor, key, value, instead=key == slot.key)
 
     @contextmanager
     def _or_at_call(self, key: str | None, new: object) -> Iterator[None]:
@@ -85,10 +84,16 @@ class Fields:
     def remove(self, value: Value) -> None:
         with self._or_at_call(self._key_of(value), REMOVED):
             slot = slot_of(value.site)
+            self.check_unread(value)
             if self.owns(slot.value):
                 slot.remove(self.editor)
             elif not self._leave_out_at_caller(value, slot):
                 self.vary(slot, slot.key, REMOVED)
+
+    def check_unread(self, value: Value) -> None:
+        """An entry cannot be taken out of a dictionary whose other readers need it."""
+        for read in self.sharing.reads_of(value.node):
+            raise Unfixable(f"change it yourself: `{read.code}` reads this entry")
 
     def _leave_out_at_caller(self, value: Value, slot: Slot) -> bool:
         """Drop the caller's keyword, where the wrapper sends nothing for its default of None."""
@@ -203,6 +208,8 @@ class Fields:
         own = next((slot for slot in slots if beside and slot.value.node is beside.node), None)
         if own and not self._collides(own, key):
             if self.owns(own.value):
+                if beside and instead:
+                    self.check_unread(beside)
                 own.add_beside(self.editor, key, new, instead)
                 return True
             self.vary(own, key, new)

@@ -34,15 +34,16 @@ def extend_gate(fields: Fields, change: ExtendGate) -> None:
     holder = next((hop.site for hop in gate.operand.trail() if _is_listed(hop.site)), None)
     if holder and isinstance(holder.parent, ast.Dict):
         _add_row(fields, gate, holder, new)
-    elif (
-        holder
-        and holder.source.is_python
-        and holder.parent
-        and holder.at(holder.parent).code[0] in "([{"
-    ):
-        editor.add(holder.at(holder.parent), None, new, after=holder.node)
     elif holder and not holder.source.is_python:
         raise Unfixable(f"add {new} to the list in {origin.source.path.name}")
+    elif holder and hasattr(holder.parent, "elts") and holder.outer.code[0] in "([{":
+        editor.add(holder.outer, None, new, after=holder.node)
+    elif holder:
+        editor.replace(holder, f"{SELF}, {editor.style(holder).literal(new)}")
+    elif origin.source.is_python and (row := _record_around(origin)):
+        editor.add(
+            row.outer, None, _new_row(row, _figures(row, old and old.model, target)), after=row.node
+        )
     else:
         _extend_test(fields, gate, new)
 
@@ -51,8 +52,19 @@ def _is_listed(site: Site) -> bool:
     parent = site.parent
     if isinstance(parent, ast.Dict):
         return site.node in parent.keys
+    if isinstance(parent, ast.Subscript):
+        return ast.unparse(parent.value).endswith("Literal")
     is_item = isinstance(parent, ast.List | ast.Tuple | ast.Set)
     return is_item and not isinstance(site.outer.parent, ast.List | ast.Tuple)
+
+
+def _record_around(site: Site) -> Site | None:
+    """The row of a list that this ID is a field of."""
+    row = site.outer.outer if isinstance(site.parent, ast.keyword) else site.outer
+    is_row = isinstance(row.node, ast.Dict | ast.Tuple | ast.Call) and isinstance(
+        row.parent, ast.List
+    )
+    return row if is_row else None
 
 
 def _extend_test(fields: Fields, gate: Gate, new: str) -> None:
@@ -64,7 +76,15 @@ def _extend_test(fields: Fields, gate: Gate, new: str) -> None:
         return editor.replace(site, f"{SELF} | {literal}")
     if gate.kind == "prefix" and named.parent is node:
         return editor.replace(named, f"({SELF}, {literal})")
-    if not is_pure(subject.node) or site.node not in subject.source.ancestors(subject.node):
+    is_inside = site.node in subject.source.ancestors(subject.node)
+    is_variable = (
+        any(name.islower() and name != "self" for name in named.names) and gate.kind == "equal"
+    )
+    if (
+        not (is_inside and is_pure(subject.node))
+        or is_variable
+        or isinstance(site.parent, ast.Attribute)
+    ):
         raise Unfixable(f"make this hold for {new} too")
     negated = isinstance(node, ast.Compare) and isinstance(node.ops[0], ast.NotEq | ast.NotIn)
     if gate.kind == "equal" and isinstance(node, ast.Compare):
@@ -96,19 +116,22 @@ def _add_row(fields: Fields, gate: Gate, key: Site, new: str) -> None:
     if not row.source.is_python:
         editor.apply(row.source, data_edits.add_entry(row, new, _data(row.node, figures)))
         return
-    edits = [
-        Edit(site.start - row.start, site.end - row.start, _spelled(site, figures[site.node]))
-        for site in map(row.at, figures)
-    ]
-    code = Code(splice(row.code, edits))
+    code = _new_row(row, figures)
     if gate.kind != "renamed row":
-        editor.add(
-            key.at(table), new, Code(re.sub(r"(?m)\s+#[^\n\"']*$", "", code)), after=row.node
-        )
+        editor.add(key.at(table), new, code, after=row.node)
     elif any(not isinstance(value, str) for value in figures.values()):
         # The key follows the constant to the new model, so the old figures get a key of their own.
         editor.add(key.at(table), gate.operand.literal, Code(row.code), after=row.node)
         editor.replace(row, code)
+
+
+def _new_row(row: Site, figures: dict[ast.AST, object]) -> Code:
+    """The row with the target's figures. Its comments were about the old ones."""
+    edits = [
+        Edit(site.start - row.start, site.end - row.start, _spelled(site, figures[site.node]))
+        for site in map(row.at, figures)
+    ]
+    return Code(re.sub(r"(?m)\s+#[^\r\n\"']*(?=\r?$)", "", splice(row.code, edits)))
 
 
 def _data(node: ast.AST, figures: dict[ast.AST, object]) -> object:

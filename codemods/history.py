@@ -21,7 +21,7 @@ def replay_thinking(fields: Fields, change: ReplayThinking) -> None:
     request, replay = fields.request, change.replay
     [content, *_] = request.child(replay.turn, "content")
     origin, taken = content.origin, replay.taken
-    if not fields.owns(origin) or not taken:
+    if not fields.owns(origin) or not taken or taken.part.role != "content":
         raise Unfixable(WHOLE_TURN)
     node = origin.node
     is_own_filter = isinstance(node, ast.ListComp) and taken.value.node is node.generators[0].iter

@@ -1,8 +1,10 @@
 """What `fix` says about its own changes: new behaviour, and what source code cannot show."""
 
+import ast
 import os
 from collections.abc import Iterator
 
+from opus_migrate.lint.files.source import Span
 from opus_migrate.lint.request import Request
 from opus_migrate.lint.tracer.units import is_test
 from opus_migrate.lint.tracer.values import Opaque
@@ -32,6 +34,7 @@ DROPPED = (
     "With `drop_block`, each edit to the history discards the reasoning after it "
     "and breaks the prompt cache from there."
 )
+TINY_LIMIT, MAX_LISTED = 16, 5
 FLOORS = {changes.ReplaceThinking: "0.77.0", changes.UseToolset: "0.124.0"}
 
 
@@ -54,7 +57,48 @@ def notes_on(
             found += (
                 note for request in before.program.by_id[site] for note in _on_request(request)
             )
-    return [*dict.fromkeys(found), *_on_tests(before, migrated)]
+    return [*dict.fromkeys(found), *_on_places(before, fixed), *_on_tests(before, migrated)]
+
+
+def _on_places(before: Analysis, fixed: tuple[Finding, ...]) -> Iterator[str]:
+    """What a person should look at, with where it is."""
+
+    def listed(spans: list[Span]) -> str:
+        root = before.program.project.options.root
+        places = dict.fromkeys(
+            f"{os.path.relpath(s.source.path, root)}:{s.location.row}" for s in spans
+        )
+        return _some(list(places))
+
+    changes_made = [(finding, finding.faults[0].change) for finding in fixed]
+    left = [
+        f.span for f in before.findings if f.rule.name == "old-model-id" and f.severity == "note"
+    ]
+    tiny = [
+        finding.span
+        for finding, change in changes_made
+        if isinstance(change, changes.RaiseLimit)
+        and change.value
+        and change.value.literal <= TINY_LIMIT
+    ]
+    unused = [
+        hop.site.span()
+        for _, change in changes_made
+        if isinstance(change, changes.DropField)
+        for hop in change.value.trail()
+        if isinstance(hop.node, ast.arg)
+    ]
+    if left:
+        yield f"Older Opus IDs that were not changed remain at {listed(left)}."
+    if tiny:
+        yield f"The limit at {listed(tiny)} cut the answer to a word: check what reads it."
+    if unused:
+        yield f"The sampling parameter at {listed(unused)} no longer reaches Opus."
+
+
+def _some(names: list[str]) -> str:
+    more = f" and {len(names) - MAX_LISTED} more" if len(names) > MAX_LISTED else ""
+    return ", ".join(names[:MAX_LISTED]) + more
 
 
 def _on_request(request: Request) -> Iterator[str]:
@@ -78,9 +122,4 @@ def _on_tests(before: Analysis, migrated: tuple[Group, ...]) -> list[str]:
         for path, data in project.python.items()
         if is_test(path, project.options.root) and any(word in data for word in words)
     ]
-    more = f" and {len(tests) - 5} more" if len(tests) > 5 else ""
-    return (
-        [f"These tests may still assert the old values: {', '.join(tests[:5])}{more}."]
-        if tests
-        else []
-    )
+    return [f"These tests may still assert the old values: {_some(tests)}."] if tests else []

@@ -67,7 +67,7 @@ def instruct(
     anchor = find_slot(beside.site) if beside else None
     style = fields.editor.style(beside.site if beside else request.site)
     alone = _alone(fields, sentence.code(style))
-    if anchor and anchor.holder and written and not condition:
+    if anchor and anchor.holder and not condition and (written or _may_be_set(anchor)):
         _extend_in_branch(fields, anchor, sentence, entries)
         return
     for entry in written.values():
@@ -88,7 +88,7 @@ def instruct(
 
 
 def _ends_conversation(fields: Fields) -> bool:
-    """Whether this is a last call on other calls' thinking, which a new system prompt would spoil."""
+    """Whether this is a last call on others' thinking, which a new system prompt would spoil."""
     request = fields.request
     replays = Conversation(request).replays
     is_last = not any(use.part.role in ("content", "block") for use in request.uses("keep"))
@@ -226,7 +226,9 @@ def _extend_in_branch(fields: Fields, anchor: Slot, sentence: Sentence, entries:
             fields.vary(slot, slot.key, new, f"{key} in {anchor.holder}")
         return
     key = fields.editor.style(anchor.value).literal("system")
-    is_optional = any(entry.thing is ABSENT for entry in entries)
+    is_optional = not written or _may_be_set(anchor) or any(e.thing is ABSENT for e in entries)
+    entries = [*_alternatives(fields, written[0].node), *entries] if written else entries
+    entries += [entries[0].holding(ABSENT)] * is_optional
     old = f"{anchor.holder}.get({key})" if is_optional else f"{anchor.holder}[{key}]"
     new = _extended(fields, old, anchor.value, entries, sentence)
     fields.vary(anchor, "system", new)

@@ -21,6 +21,10 @@ def _content(use: Use) -> Site:
     match site.node:
         case ast.Call(func=ast.Name(id="iter"), args=[inner]):
             return site.at(inner)
+        case ast.Subscript(value=inner, slice=ast.Slice(lower=None)):
+            return site.at(inner)
+        case ast.Subscript(slice=ast.Slice()):
+            raise Unfixable("pick the block by its type: this slice counts on their order")
     given = [hop.via for hop in use.value.trail() if isinstance(hop.node, ast.arg) and hop.via]
     knows_blocks = not given or re.search(
         r"text|input|type|block|content", site.at(site.scope).code
@@ -169,7 +173,17 @@ def _filter_loop(fields: Fields, change: PickByType, content: Site) -> None:
             skips = type_test(style, block, change.kind, change.taken.part, negated=True)
             editor.insert_before(content.at(top), [f"if {skips}:", f"{style.step}continue"])
         case _:
-            editor.replace(content, f"[{_filter(fields, change, content, as_operand(content))}]")
+            # Whatever counts the blocks has to count the same ones.
+            counts = [
+                use.value.site
+                for use in fields.request.uses("test")
+                if use.site.code.startswith("len(")
+            ]
+            for site in {
+                content,
+                *(c for c in counts if (c.scope, c.code) == (content.scope, content.code)),
+            }:
+                editor.replace(site, f"[{_filter(fields, change, site, as_operand(site))}]")
 
 
 def use_text_property(fields: Fields, change: UseTextProperty) -> None:

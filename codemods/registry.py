@@ -28,11 +28,11 @@ from opus_migrate.rules.rule import Finding
 # The project is analysed again after each stage, because one stage can expose faults for the next.
 STAGES: tuple[dict[type, Callable[[Fields, Any], None]], ...] = (
     {changes.ExtendGate: gates.extend_gate},
+    {changes.AskForTool: forced_tool.ask_for_tool},
     {
         changes.ReplaceThinking: thinking.replace_thinking,
         changes.DropField: small_changes.drop_field,
         changes.RaiseLimit: limits.raise_limit,
-        changes.AskForTool: forced_tool.ask_for_tool,
         changes.RenewTool: small_changes.renew_tool,
         changes.DropBeta: small_changes.drop_beta,
         changes.MoveFormat: small_changes.move_format,

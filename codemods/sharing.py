@@ -53,6 +53,11 @@ class Sharing:
     def requests(self, node: ast.AST) -> list[Request]:
         return list(self._index.get(node, ()))
 
+    def reads_of(self, entry: ast.AST) -> list[Site]:
+        """Where a setting is looked up by its key, other than on its way to a request."""
+        reads = (read for trace in self.program.traces for read in trace.setting_reads)
+        return [site for node, site in reads if node is entry and site.node not in self._index]
+
     def is_exclusive(self, node: ast.AST, alike: Alike | None = None) -> bool:
         """Whether every request that this takes part in is migrating, and is `alike`."""
         if node not in self._answers:

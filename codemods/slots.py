@@ -29,6 +29,7 @@ class Slot(NamedTuple):
         return head + style.literal(value, indent, len(head))
 
     def add_beside(self, editor: Editor, key: str, value: object, instead: bool = False) -> None:
+        editor.record(self.value.source, ("key", self.container.node, key), repr(value))
         if not self.value.source.is_python:
             editor.apply(self.value.source, data_edits.add_entry(self.value, key, value, instead))
         elif not self.holder:

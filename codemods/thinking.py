@@ -83,6 +83,7 @@ def _make_adaptive(fields: Fields, value: Value, is_uniform: bool) -> None:
         if hop.site == origin and is_plain and len(kinds) == 1 and fields.owns(kinds[0].site):
             fields.editor.set(kinds[0].site, "adaptive")
             for budget in budgets:
+                fields.check_unread(budget)
                 slot_of(budget.site).remove(fields.editor)
         else:
             fields.editor.set(hop.site, ADAPTIVE | kept)

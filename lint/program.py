@@ -16,7 +16,7 @@ from opus_migrate.lint.request import Request
 from opus_migrate.lint.tracer.paths import compatible
 from opus_migrate.lint.tracer.records import Call, Handoff, Trace
 from opus_migrate.lint.tracer.units import is_test
-from opus_migrate.lint.tracer.values import Const, Opaque, Value, Values
+from opus_migrate.lint.tracer.values import Const, Opaque, Value, Values, descendants
 
 VERSION = re.compile(r"(?i)opus\W?\d")
 
@@ -104,6 +104,9 @@ def has_newer_neighbour(site: Site) -> bool:
         keys = [str(getattr(key, "value", "")) for key in getattr(node, "keys", ())]
         keys = [key for key in keys if not parse_id(key)]  # A table from ID to ID is no menu.
         is_menu = isinstance(node, ast.List | ast.Tuple) or any(VERSION.search(key) for key in keys)
+        is_menu |= isinstance(node, ast.ClassDef) and "Enum" in "".join(
+            map(ast.unparse, node.bases)
+        )
         texts = (getattr(inner, "value", None) for inner in ast.walk(node)) if is_menu else ()
         if own and any(own.is_before(other.model) for other in map(parse_id, texts) if other):
             return True
@@ -117,9 +120,8 @@ def _without_stand_ins(requests: list[Request]) -> list[Request]:
 
     def is_stand_in(request: Request) -> bool:
         model = request.model.thing
-        is_open = getattr(model, "is_open", False) or any(
-            getattr(value.thing, "is_open", False) for value in request.call.arguments.unknown
-        )
+        given = request.call.models or descendants([request.root], 2)
+        is_open = any(getattr(value.thing, "is_open", False) for value in given)
         return getattr(model, "is_override", False) or (is_open and request.has_callers)
 
     kept = [r for r in requests if r.status != "unresolved" or not is_stand_in(r)]

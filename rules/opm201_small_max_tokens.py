@@ -24,7 +24,7 @@ def check(program: Program) -> Iterator[Fault]:
         for value in values:
             change = _raised(request, value)
             if type(value.literal) is int and value.literal < _floor(request, value):
-                label = f"{value.literal:,} tokens must hold the thinking too"
+                label = f"thinking has to fit in {value.literal:,} too"
                 yield at_value(
                     request, value, message, label, f"raise it to {change.limit:,}", change
                 )

@@ -23,6 +23,7 @@ KINDS = {
     "toolUse": "tool_use", "tool_use": "tool_use", "tooluse": "tool_use",
 }  # fmt: skip
 NAMES_THINKING = re.compile(r"""thinking["']|\.thinking|ThinkingBlock|reasoningContent""")
+HAS_FIELD = re.compile(r"\bthinking ?:")
 FIX = "pick the block by its type"
 
 
@@ -65,9 +66,19 @@ def _place(pick: Use) -> Hashable:
 
 def _unexpected_blocks(request: Request, message: str) -> Iterator[Fault]:
     """Code with no thought of thinking, which stops at such a block or takes it for the answer."""
-    for use in request.uses("exit", "escape", "compare"):
+    for use in request.uses("exit", "escape", "compare", "spread"):
         part, site = use.part, use.site
-        if part.role == "index" and use.detail == "0":
+        if use.kind == "spread":
+            if (
+                part.role == "message"
+                and "validate" in site.code
+                and not HAS_FIELD.search(site.source.text)
+            ):
+                span = site.span("this model has no place for them")
+                yield Fault(
+                    span, message, request, "let the model accept thinking blocks, and skip them"
+                )
+        elif part.role == "index" and use.detail == "0":
             span = site.span("thinking takes the first index")
             yield Fault(span, message, request, "test the delta's type", ReplaceIndexTest(use))
         elif part.role == "block" and part.kind == "thinking" and part.taken:

@@ -18,8 +18,19 @@ from opus_migrate.lint.libraries.library import (
 )
 from opus_migrate.lint.libraries.openai_client import OPENROUTER, OpenRouter
 from opus_migrate.lint.tracer import sending
+from opus_migrate.lint.tracer.records import Call
 from opus_migrate.lint.tracer.replies import Part, Shape
-from opus_migrate.lint.tracer.values import Args, Handle, Mapping, Opaque, Seq, Value, Values
+from opus_migrate.lint.tracer.values import (
+    Args,
+    Function,
+    Handle,
+    Lazy,
+    Mapping,
+    Opaque,
+    Seq,
+    Value,
+    Values,
+)
 
 if TYPE_CHECKING:
     from opus_migrate.lint.request import Request
@@ -34,7 +45,23 @@ ROLES = {
     "ToolMessage": "tool",
 }  # fmt: skip
 CALLS = {"invoke": MESSAGE, "__call__": MESSAGE, "stream": MESSAGES, "batch": MESSAGES}
-STRUCTURED, AGENT_FORMAT = "<structured output>", "<response format>"
+STRUCTURED, AGENT_FORMAT, NEXT_STEP = "<structured output>", "<response format>", "<next step>"
+
+
+def _functions(steps: Values) -> Values:
+    """The plain functions among a chain's steps, `RunnableLambda`'s included."""
+    inner = [
+        v
+        for step in steps
+        if isinstance(step.thing, Opaque) and step.thing.args
+        for v in step.thing.args.get(0)
+    ]
+    return [value for value in (*steps, *inner) if isinstance(value.thing, Function | Lazy)]
+
+
+def _pipe_reply(t: Tracer, call: Call | None, settings: Mapping, node: ast.AST) -> None:
+    if call and (readers := settings.get(NEXT_STEP)):
+        t.apply(readers, [sending.reply(t, call, MESSAGE, node)], node)
 
 
 class LangChain(Library):
@@ -107,6 +134,7 @@ class LangChain(Library):
             shape = {"": CALLS[plain], "prompted": CALLS[plain], "agent": AGENT_STATE}.get(
                 handle.state
             )
+            _pipe_reply(t, call, arguments, node)
             call.is_draft = shape is None or handle.state == "agent"
             return sending.reply(t, call, shape or shapes.OTHER, node)
         if name.startswith("with_") and name != "with_structured_output":
@@ -120,6 +148,8 @@ class LangChain(Library):
             if args.keywords.literal("method") not in ("json_schema", "json_mode"):
                 settings.entries[STRUCTURED] = t.constant(True, node)
         elif name in ("__or__", "pipe"):
+            if state != "parsed":
+                settings.entries[NEXT_STEP] = _functions(args.get(0))
             state = "parsed"
         elif name == "__ror__":
             state = state or "prompted"
@@ -127,7 +157,9 @@ class LangChain(Library):
             settings.entries["messages"] = [v for given in prompts if given for v in given.get(0)]
         else:
             return t.unknown(node)
-        return sending.configure(t, self, settings, node, state, handle)
+        made = sending.configure(t, self, settings, node, state, handle)
+        _pipe_reply(t, made[0].expect(Handle).draft, settings, node)
+        return made
 
 
 class BedrockChat(LangChain):

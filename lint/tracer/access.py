@@ -36,6 +36,7 @@ from opus_migrate.lint.tracer.values import (
     Seq,
     Value,
     Values,
+    descendants,
     merged,
     overwritten,
 )
@@ -44,6 +45,7 @@ if TYPE_CHECKING:
     from opus_migrate.lint.tracer.core import Tracer
 
 MAX_PATH = 200
+REMOVABLE = ("thinking", "budget_tokens", "temperature", "top_p", "top_k")
 
 
 def _from_each(t: Tracer, found: list[tuple[Value, Values]], node: ast.AST) -> Values:
@@ -134,7 +136,7 @@ def subscript(t: Tracer, values: Values, keys: Values, node: ast.AST) -> Values:
             (base.under(when), lookup(t, base, key, node))
             for (base, key), when in constants.combinations([bases, known[:MAX_ALTERNATIVES]])
         ]
-        return _from_each(t, found, node) or t.unknown(node, bases)
+        return t.same_choice(_from_each(t, found, node), known) or t.unknown(node, bases)
 
     if any(_wanted(t, key.literal) for key in keys):
         return t.force(compute())
@@ -181,8 +183,9 @@ def _entry(
     if not isinstance(name, Const):
         conditions.note_open_gate(t, [key], [base])
         return _any_entry(t, table, key, node, lenient)
-    if name.value != "type" and str(table.literal("type")).startswith("computer_2") and not lenient:
-        t.trace.tool_reads.append((table.site, t.site(node)))
+    is_tool = name.value != "type" and str(table.literal("type")).startswith("computer_2")
+    if not lenient and (is_tool or name.value in REMOVABLE):
+        t.trace.setting_reads += [(value.node, t.site(node)) for value in table.get(name.value)]
     if name.model:
         _note_row(t, table, key, node, lenient)
     found = table.entries.get(name.moved) or table.entries.get(name.value) or absent
@@ -202,18 +205,18 @@ def _entry(
 def _note_row(t: Tracer, table: Mapping, key: Value, node: ast.AST, lenient: bool) -> None:
     name = key.expect(Const)
     keys = list(table.keys.values())
-    conditions.gate(t, "row", key, keys, operator.eq, node, table)
+    conditions.gate(t, "row", key, keys, operator.eq, node)
     own = table.keys.get(name.value)
     if own and getattr(own.thing, "model", None) == name.model and name.moved != name.value:
-        row = table.get(name.value)[0]
-        t.trace.gates.append(Gate("renamed row", t.site(node), key, own, True, False, row))
+        row = table.get(name.value)
+        if any(type(value.literal) in (int, float) for value in descendants(row, 2)):
+            t.trace.gates.append(Gate("renamed row", t.site(node), key, own, True, False))
     elif name.moved == name.value and not own and not table.unknown:
         # The ID has been changed already, and the table was left behind.
         older = [k for k in keys if isinstance(c := k.thing, Const) and c.moved == name.value]
         older = [k for k in older if not lenient or k.literal.endswith("claude-opus-5")]
         if older:
-            row = table.get(older[-1].literal)[0]
-            t.trace.gates.append(Gate("row", t.site(node), key, older[-1], True, False, row))
+            t.trace.gates.append(Gate("row", t.site(node), key, older[-1], True, False))
 
 
 def _any_entry(t: Tracer, table: Mapping, key: Value, node: ast.AST, lenient: bool) -> Values:

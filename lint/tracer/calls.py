@@ -168,8 +168,9 @@ def _is_worth_a_detour(t: Tracer, callee: Value, inputs: Values, for_effect: boo
     if isinstance(owner, Instance):
         # A base class's method can reach a request through one that is overridden.
         is_inherited = function.owner is not owner.cls and t.sends(owner)
-        state = [v for name in _words(t, function) & owner.entries.keys() for v in owner.get(name)]
-        calls_own = _words(t, function) & owner.cls.frame.names.keys() - {function.name}
+        state = [v for name in words(t, function) & owner.entries.keys() for v in owner.get(name)]
+        calls_own = words(t, function) & owner.cls.frame.names.keys() - {function.name}
+        calls_own |= words(t, function) & {"getattr"}
         if is_inherited or t.matters(state) or (calls_own and t.matters(children(owner))):
             return True
         if for_effect and t.sends(owner) and t.trace.steps < DETOUR_STEPS // 8:
@@ -177,7 +178,7 @@ def _is_worth_a_detour(t: Tracer, callee: Value, inputs: Values, for_effect: boo
     return _shares_state(t, function)
 
 
-def _words(t: Tracer, function: Function) -> frozenset[str]:
+def words(t: Tracer, function: Function) -> frozenset[str]:
     if function.node not in t.words:
         code = function.closure.source.code(function.node)
         t.words[function.node] = frozenset(re.findall(r"\w+", code))
@@ -190,7 +191,7 @@ def _shares_state(t: Tracer, function: Function) -> bool:
         return False
     frame: Frame | None = function.closure
     while frame:
-        for name in _words(t, function).intersection(frame.names):
+        for name in words(t, function).intersection(frame.names):
             values = [v for v in frame.names[name] if not isinstance(v.thing, Function | Class)]
             is_filled = frame.function and any(type(v.thing) in (Mapping, Seq) for v in values)
             if is_filled or t.matters(values, 3):
@@ -216,9 +217,12 @@ def enter(t: Tracer, function: Function, args: Args, node: ast.AST, detours: int
         return t.memo[function.node]
     state = children(function.receiver.thing) if function.receiver else []
     given = [*args.values, *(value for value in state if getattr(value.thing, "model", None))]
+    if trace.steps > DETOUR_STEPS // 2:  # From here on, only another model or reply is news.
+        given = [value for value in given if t.matters([value], 0)]
     earlier = trace.results.setdefault((function.node, *map(_likeness, given)), [])
-    if len(earlier) >= (MAX_REPEATS if trace.follows_reply else MAX_RECURSION) and (
-        t.sends(function) or trace.steps > DETOUR_STEPS
+    is_early = trace.follows_reply and trace.steps <= DETOUR_STEPS // 2
+    if len(earlier) >= (MAX_REPEATS if is_early else MAX_RECURSION) and (
+        t.sends(function) or trace.steps > DETOUR_STEPS // 2
     ):
         return [Value(v.thing, v.source, v.node, v.via) for v in earlier[-1]]
     earlier.append(results := _run(t, function, args, node, detours))
@@ -228,7 +232,7 @@ def enter(t: Tracer, function: Function, args: Args, node: ast.AST, detours: int
 def _is_singleton(t: Tracer, function: Function) -> bool:
     """Whether a function with no arguments makes its object once, as `get_settings()` does."""
     is_cached = any("cache" in name for name in decorators.names(function.node))
-    is_getter = function.name.lstrip("_").startswith("get") and "global" in _words(t, function)
+    is_getter = function.name.lstrip("_").startswith("get") and "global" in words(t, function)
     return function.closure is function.closure.module and (is_cached or is_getter)
 
 

@@ -177,7 +177,6 @@ def gate(
     operands: Values,
     matches: Callable[[Any, Any], object],
     node: ast.AST,
-    table: Mapping | None = None,
 ) -> list[Outcome]:
     """Test a constant against others, as it is and as it will be on the target."""
     tested = subject.expect(Const)
@@ -191,9 +190,7 @@ def gate(
     except TypeError:
         return [(None, ALWAYS)]
     if tested.model and (old is not None) != new:
-        rows = table.get(old.literal) if table and old else []
-        found = Gate(kind, t.site(node), subject, old, old is not None, new, next(iter(rows), None))
-        t.trace.gates.append(found)
+        t.trace.gates.append(Gate(kind, t.site(node), subject, old, old is not None, new))
     if len(known) < len(operands) and not (old and new):
         return [(None, ALWAYS)]
     return _by_migration(old is not None, new)
@@ -219,6 +216,8 @@ def _is_subject(value: Value) -> tuple[bool, bool, bool]:
 def _equal(t: Tracer, left: Value, right: Value, node: ast.AST) -> list[Outcome]:
     if isinstance(left.thing, Const) and isinstance(right.thing, Const):
         subject, operand = sorted((left, right), key=_is_subject, reverse=True)
+        if getattr(operand.thing, "model", None) and not isinstance(operand.node, ast.Constant):
+            gate(t, "equal", operand, [subject], operator.eq, node)  # Either may be the request's.
         return gate(t, "equal", subject, [operand], operator.eq, node)
     for value, other in ((left, right), (right, left)):
         if is_sentinel(other.thing) and not isinstance(value.thing, Lazy):
@@ -264,7 +263,7 @@ def _contains(t: Tracer, item: Value, holder: Value, node: ast.AST) -> list[Outc
     if isinstance(thing, Mapping) and not isinstance(thing, Instance):
         if item.thing.model:
             keys = [*thing.keys.values(), *thing.unknown]
-            return gate(t, "row", item, keys, operator.eq, node, thing)
+            return gate(t, "row", item, keys, operator.eq, node)
         entries = [] if isinstance(item.literal, list) else thing.entries.get(item.literal, [])
         absent = None if thing.unknown or not thing.entries else False
         found = [(v.thing is not ABSENT or absent, v.when) for v in t.possible(entries)]

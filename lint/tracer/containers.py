@@ -48,6 +48,7 @@ def define(t: Tracer, mapping: Mapping, keys: Values, values: Values) -> None:
     keys = t.force(keys)
     if len(keys) != 1 or not isinstance(keys[0].literal, str | int | float | None):
         mapping.unknown += values
+        mapping.unknown_keys += keys
         return
     key = keys[0].literal
     if t.path.guard - mapping.guard:
@@ -61,6 +62,7 @@ def put(t: Tracer, mapping: Mapping, keys: Values, values: Values, node: ast.AST
     mapping.mutations.append(Mutation(next(t.clock), t.site(node), "set", tuple(values), key))
     if not isinstance(key, str | int | float | None):
         mapping.unknown = merged(mapping.unknown + [v for v in values if v.thing is not ABSENT])
+        mapping.unknown_keys = merged(mapping.unknown_keys + keys)
         return
     old = mapping.entries.get(key) or [t.value(ABSENT, node)]
     mapping.entries[key] = overwritten(old, values, t.path, mapping.guard)
@@ -124,7 +126,7 @@ def entries(t: Tracer, mapping: Mapping, view: str, node: ast.AST) -> list[Item]
         if present:
             found.append(Item({"keys": key, "values": present}.get(view, pair), when))
     if mapping.unknown:
-        key = t.unknown(node, mapping.unknown)
+        key = mapping.unknown_keys or t.unknown(node, mapping.unknown)
         pair = t.sequence([Item(key), Item(mapping.unknown)], node)
         found.append(Item({"keys": key, "values": mapping.unknown}.get(view, pair), t.maybe()))
     return found

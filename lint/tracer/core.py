@@ -135,9 +135,21 @@ class Tracer:
         ]
 
     def distinct(self, values: Values) -> Values:
-        """Tell several models apart, so that a later test of the variable narrows it."""
-        has_model = 1 < len(values) <= 12 and any(getattr(v.thing, "model", None) for v in values)
+        """Tell several models or settings apart, so that a later test of the variable narrows it."""
+        has_model = 1 < len(values) <= 12 and any(
+            getattr(v.thing, "model", None) or _is_setting(v) for v in values
+        )
         return self.choice(values) if has_model else values
+
+    def same_choice(self, values: Values, keys: Values) -> Values:
+        """Rows such as tool choices, which the same lookup picks the same way each time."""
+        if not 1 < len(values) <= 12 or not all(_is_setting(v) for v in values):
+            return values
+        lookup = tuple(key.thing for key in keys)
+        literals = [
+            self.key_literals.setdefault((lookup, v.thing), next(self.clock)) for v in values
+        ]
+        return self.choice(values, literals)
 
     def overridable(
         self, default: Values, node: ast.AST, why: str, is_open: bool = False
@@ -250,6 +262,10 @@ class Tracer:
         return any(
             adapter.trigger.search(code) for adapter in self.adapters
         ) or not self.hot.keys().isdisjoint(re.findall(r"\w+", code))
+
+
+def _is_setting(value: Value) -> bool:
+    return "type" in getattr(value.thing, "entries", ())
 
 
 def _spliced(value: Value, result: Value) -> Value:

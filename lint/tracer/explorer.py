@@ -10,7 +10,7 @@ import ast
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from typing import NamedTuple
 
 from opus_migrate.lint.files.source import Site, Source
@@ -33,6 +33,7 @@ from opus_migrate.lint.tracer.strays import attach_stray_readers
 from opus_migrate.lint.tracer.units import Unit
 from opus_migrate.lint.tracer.values import (
     Class,
+    Const,
     Container,
     Function,
     Instance,
@@ -72,6 +73,7 @@ class Explorer:
         self.importers = search.Importers(project)
         self.bytes_on_chance = self.steps_on_chance = 0
         self.taken_on_chance: set[str] = set()
+        self.finished: dict[Hashable, Site] = {}
         self.searched: set[Export] = set()
         self.known_when_run: dict[ast.AST, int] = {}  # How many names were hot then.
 
@@ -237,14 +239,25 @@ class Explorer:
         """Run the callbacks and methods that can send a request and were not called."""
         t = self.t
         for closure in t.trace.closures[:200]:
-            if closure.node not in t.trace.entered and t.sends(closure):
+            if closure.node not in t.trace.entered and (
+                t.sends(closure) or _reads_reply(t, closure)
+            ):
                 with t.within(closure.closure, t.path):
                     t.trace.returns += self._enter(closure, closure.node)
+        done = set()
         for instance in t.trace.instances[:200]:
             if not t.sends(instance) or instance.called & (
                 t.hot_nodes.keys() - _constructors(instance)
             ):
                 continue
+            # One run for each way that an object is set up is enough, whichever unit made it.
+            written = (
+                v.origin for v in descendants(children(instance), 1) if isinstance(v.thing, Const)
+            )
+            setup = (instance.cls.node, len(t.hot), frozenset(written))
+            if self.finished.setdefault(setup, t.trace.unit) != t.trace.unit or setup in done:
+                continue
+            done.add(setup)
             base = Value(instance, *instance.site)
             for cls in objects.lineage(t, instance.cls):
                 for name, members in list(cls.frame.names.items()):
@@ -323,6 +336,13 @@ class Explorer:
                     t, cls, parameters.no_caller(t, cls.node), cls.node, watched=True
                 )
                 self._finish()
+
+
+def _reads_reply(t: Tracer, closure: Function) -> bool:
+    names = calls.words(t, closure).intersection(closure.closure.names)
+    return any(
+        isinstance(v.thing, replies.Part) for name in names for v in closure.closure.names[name]
+    )
 
 
 def _constructors(instance: Instance) -> set[ast.AST]:

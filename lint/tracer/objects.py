@@ -3,10 +3,19 @@
 from __future__ import annotations
 
 import ast
+import operator
 import re
 from typing import TYPE_CHECKING
 
-from opus_migrate.lint.tracer import calls, containers, decorators, parameters, settings, statements
+from opus_migrate.lint.tracer import (
+    calls,
+    conditions,
+    containers,
+    decorators,
+    parameters,
+    settings,
+    statements,
+)
 from opus_migrate.lint.tracer.paths import Branch
 from opus_migrate.lint.tracer.records import Frame
 from opus_migrate.lint.tracer.values import (
@@ -179,6 +188,8 @@ def instantiate(t: Tracer, cls: Class, args: Args, node: ast.AST, watched: bool 
     if is_enum(t, cls):
         members = [value for item in t.items([t.value(cls, node)], node) for value in item.values]
         wanted = [value for value in t.force(args.get(0)) if isinstance(value.thing, Const)]
+        for value in (value for value in wanted if getattr(value.thing, "model", None)):
+            conditions.gate(t, "pattern", value, members, operator.eq, node)
         is_known = wanted and len(wanted) == len(args.get(0))
         others = (
             [] if is_known else [m for m in members if all(m.literal != w.literal for w in wanted)]

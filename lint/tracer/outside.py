@@ -29,6 +29,7 @@ from opus_migrate.lint.tracer.values import (
     Opaque,
     Value,
     Values,
+    descendants,
 )
 
 if TYPE_CHECKING:
@@ -179,6 +180,11 @@ def _run_callable(t: Tracer, runner: Opaque, args: Args, node: ast.AST) -> Value
 
 def _note_handoff(t: Tracer, callee: Opaque, args: Args, node: ast.AST) -> None:
     package = callee.path.partition(".")[0]
+    if "subprocess" in callee.path:  # Such as `claude --model ...`.
+        ids = (
+            value for value in descendants(args.values, 1) if getattr(value.thing, "model", None)
+        )
+        t.trace.handoffs += [Handoff(t.site(node), value, callee.path, False) for value in ids]
     if (
         package in sys.stdlib_module_names
         or package in BYSTANDERS

@@ -137,13 +137,12 @@ class Call:
 class Gate(NamedTuple):
     """A comparison or lookup on a model ID whose result may change with the ID."""
 
-    kind: str  # equal, member, prefix, substring, pattern or row
+    kind: str  # equal, member, prefix, substring, pattern, unpacking, row or renamed row
     site: Site
     subject: Value
     operand: Value | None  # The string or key that the ID matches.
     old: bool  # Whether the ID as written matches.
     new: bool  # Whether the target does.
-    row: Value | None = None
 
 
 class Handoff(NamedTuple):
@@ -163,7 +162,7 @@ class Trace:
         self.calls: list[Call] = []
         self.gates: list[Gate] = []
         self.handoffs: list[Handoff] = []
-        self.tool_reads: list[tuple[Site, Site]] = []  # A computer tool, and a read of its keys.
+        self.setting_reads: list[tuple[ast.AST, Site]] = []  # An entry's value, and a lookup of it.
         self.needed: list[Source] = []  # Files that it asked for and that cannot be parsed.
         self.entered: set[ast.AST] = set()
         self.closures: list[Function] = []

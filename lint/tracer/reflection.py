@@ -35,8 +35,25 @@ if TYPE_CHECKING:
 def _get_attribute(t: Tracer, args: Args, node: ast.AST) -> Values:
     holders, default = args.get(0), args.get(2)
     names = [value.literal for value in t.force(args.get(1)) if isinstance(value.literal, str)]
+    if not names:  # A method chosen by name, as a dispatcher does.
+        classes = [
+            c
+            for v in t.force(holders)
+            if isinstance(v.thing, Instance)
+            for c in objects.lineage(t, v.thing.cls)
+        ]
+        names = [
+            str(n)
+            for c in classes
+            for n, found in c.frame.names.items()
+            if found[0].node in t.hot_nodes
+        ]
+        names = [
+            name
+            for name in names
+            if name != getattr(t.frame.function, "name", "") and name[:2] != "__"
+        ]
     if not names:
-        # A method chosen by name, as a dispatcher does.
         return t.unknown(node, args.values)
 
     def compute() -> Values:

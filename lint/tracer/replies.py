@@ -159,6 +159,8 @@ def field(t: Tracer, value: Value, name: str, node: ast.AST, optional: bool = Fa
     part = value.expect(Part)
     shape = part.shape.fields.get(name)
     if shape is None:
+        if name == "__dict__":
+            return plain([value])
         if isinstance(node, ast.Attribute) and (name in UNWRAPPERS or name in ("pop", "items")):
             return [t.value(Method(value, name), node)]
         if part.shape.kind and part.role in ("block", "delta", "event"):
@@ -253,6 +255,12 @@ def call_method(t: Tracer, method: Method, given: list[Values], node: ast.AST) -
         if isinstance(key, str):
             return field(t, value, key, node, optional=True) or t.unknown(node)
         return element(t, value, -1 if key is None else key, node)
+    if name == "items" and part.shape.kind:
+        pairs = (
+            [Item(t.constant(key, node)), Item(field(t, value, key, node))]
+            for key in part.shape.fields
+        )
+        return t.sequence([Item(t.sequence(pair, node)) for pair in pairs], node)
     if name == "items":
         record(t, "spread", value, node)
         return t.unknown(node, [value])

@@ -22,6 +22,7 @@ from opus_migrate.lint.tracer.paths import Branch
 from opus_migrate.lint.tracer.records import Call, Loop
 from opus_migrate.lint.tracer.replies import Part
 from opus_migrate.lint.tracer.values import (
+    Const,
     Container,
     Function,
     Item,
@@ -59,6 +60,12 @@ def assign(t: Tracer, target: ast.AST, values: Values) -> None:
         else:
             access.store(t, t.eval(target.value), t.eval(target.slice), values, target)
     elif isinstance(target, ast.Tuple | ast.List):
+        if not any(isinstance(element, ast.Starred) for element in target.elts):
+            for pieces in (
+                v for v in values if isinstance(v.literal, list) and v.expect(Const).model
+            ):
+                count = t.constant(len(target.elts), target)
+                conditions.gate(t, "unpacking", pieces, count, lambda got, n: len(got) == n, target)
         index = 0
         for position, element in enumerate(target.elts):
             if isinstance(element, ast.Starred):
@@ -185,7 +192,9 @@ def rounds(t: Tracer, iterable: Values, node: ast.AST) -> Iterator[Item]:
         items = t.items(iterable, node)
         known = all(not isinstance(v.thing, Opaque) for item in items for v in item.values)
         few = len(items) <= (MAX_UNROLLED if t.matters(iterable, 3) or _has_ids(t, items) else 4)
-        if items and few and (known or len(items) > 1) and t.trace.steps < calls.DETOUR_STEPS * 4:
+        is_reply = any(isinstance(value.thing, Part) for item in items for value in item.values)
+        has_time = is_reply or t.trace.steps < calls.DETOUR_STEPS // 2
+        if items and few and (known or len(items) > 1) and has_time:
             yield from items
             return
     before = len(t.trace.calls)
@@ -210,7 +219,7 @@ def _any(t: Tracer, items: list[Item]) -> Values:
 def _goes_round_again(t: Tracer, calls_before: int, turn: int) -> bool:
     """A second round shows a retry's settings. A conversation gets a third, to replay a reply."""
     made = [call for call in t.trace.calls[calls_before:] if call.followed and not call.is_draft]
-    if not made:
+    if not made or t.trace.steps > calls.DETOUR_STEPS:
         return False
     repeats = sum(call.site == made[-1].site for call in t.trace.calls)
     is_kept = any(use.kind == "keep" for call in made for use in call.uses)

@@ -32,7 +32,8 @@ def _lost_replies(t: Tracer) -> Iterator[Part]:
             for u in uses
             if u.kind == "escape" and not u.detail.startswith(("print", "log", "debug", "info"))
         )
-        for part in (*returned, *escaped):
+        kept = (u.part for c in trace.calls for u in c.uses if u.detail == "outlives")
+        for part in (*returned, *escaped, *kept):
             content = part.shape.fields.get("content")
             if part.role == "message" and getattr(content, "picked", None):
                 yield part
@@ -52,9 +53,10 @@ def _first_blocks(site: Site) -> Iterator[tuple[Site, str]]:
 def attach_stray_readers(t: Tracer, importers: Importers) -> None:
     project, lost = t.project, {part.call.site: part for part in _lost_replies(t)}
     traced = {use.site.node for x in t.traces.values() for call in x.calls for use in call.uses}
+    parsed = [path for path in t.modules if path.endswith(".py")]
     for site, reply in lost.items():
         home = str(site.source.path)
-        for path in dict.fromkeys([home, *importers.of(importers.top(home))]):
+        for path in dict.fromkeys([home, *parsed, *importers.of(importers.top(home))]):
             if not FIRST_BLOCK.search(project.python[path]) or (
                 path != home and is_test(path, project.options.root)
             ):
@@ -64,10 +66,12 @@ def attach_stray_readers(t: Tracer, importers: Importers) -> None:
                 assert isinstance(pick.node, ast.Subscript)
                 code = source.text if pick.scope is source.tree else source.code(pick.scope)
                 is_plain = isinstance(pick.node.value, ast.Subscript)
-                if pick.node in traced or is_plain != reply.plain or OTHER_CONTENT.search(code):
+                if pick.node in traced or OTHER_CONTENT.search(code):
                     continue
+                reader = Part(reply.call, reply.shape)
+                reader.plain = is_plain
                 t.frame, t.path = Frame(source), Branch()
                 [content] = replies.field(
-                    t, t.value(reply, pick.node.value), "content", pick.node.value
+                    t, t.value(reader, pick.node.value), "content", pick.node.value
                 )
                 access.optional(t, replies.element(t, content, 0, pick.node), name, pick.outer.node)

@@ -144,14 +144,15 @@ class Container(Thing):
 
 
 class Mapping(Container):
-    __slots__ = ("entries", "keys", "loops", "unknown")
+    __slots__ = ("entries", "keys", "loops", "unknown", "unknown_keys")
 
     def __init__(self, site: Site, guard: Guard = ALWAYS, loops: tuple[Loop, ...] = ()) -> None:
         super().__init__(site, guard)
         self.loops = loops
         self.entries: dict[Hashable, Values] = {}
         self.keys: dict[Hashable, Value] = {}
-        self.unknown: Values = []  # Spreads and keys that could not be read.
+        self.unknown: Values = []  # Spreads, and what is stored under `unknown_keys`.
+        self.unknown_keys: Values = []
 
     def get(self, key: Hashable) -> Values:
         return [value for value in self.entries.get(key, ()) if value.thing is not ABSENT]
