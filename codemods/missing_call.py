@@ -1,6 +1,7 @@
 """Makes a tool call that is no longer forced fail clearly when it does not come."""
 
 import ast
+from itertools import islice
 
 from opus_migrate.codemods.fields import Fields
 from opus_migrate.codemods.prompts import Sentence
@@ -37,8 +38,10 @@ def check_for_call(fields: Fields, choice: Value, sentence: Sentence, condition:
         """The lines that do so, if they can stand here."""
         style, slot = editor.style(place.at(place.statement)), slot_of(choice.site)
         in_scope, tests = place.scope is choice.site.scope, [style.quoted(test or "")]
-        if condition or not all(map(always_forces, fields.sharing.requests(place.node))):
-            is_set = f"{style.literal(slot.key)} in {slot.holder}" if slot.holder else ""
+        is_always = all(map(always_forces, fields.sharing.requests(place.node)))
+        if (condition and in_scope) or not is_always:
+            holder = slot.holder or _spread_name(request, slot.container)
+            is_set = f"{style.literal(slot.key)} in {holder}" if holder else ""
             tests.insert(0, (condition or is_set) if in_scope else "")
         what = sentence.text.partition("calling ")[2].rstrip(".")
         what = "the tool" if sentence.expression and not in_scope else what
@@ -56,13 +59,20 @@ def check_for_call(fields: Fields, choice: Value, sentence: Sentence, condition:
                 editor.insert_after(statement, lines)
             return
     for use in request.uses("read"):
-        reply = use.value.site
-        if isinstance(reply.node, ast.Call | ast.Await) and _can_go_first(reply):
+        made = (hop.site for hop in use.value.trail() if isinstance(hop.node, ast.Call | ast.Await))
+        for reply in filter(_can_go_first, islice(made, 1)):
             name = editor.name(reply, reply.node, "response", "reply")
             if lines := check(reply, request.library.no_call_test(name, use.part)):
                 _name_reply(fields, reply, name, lines)
                 return
     editor.notes[f"Check that the reader of {fields.place} notices a missing tool call."] = None
+
+
+def _spread_name(request: Request, container: Site) -> str:
+    """The variable that this dictionary is put in, if the call spreads it."""
+    spreads = [k.value for k in getattr(request.site.node, "keywords", ()) if k.arg is None]
+    targets = getattr(container.statement, "targets", ())
+    return next(iter({ast.unparse(n) for n in spreads} & {ast.unparse(n) for n in targets}), "")
 
 
 def _can_go_first(reply: Site) -> bool:

@@ -21,7 +21,7 @@ from opus_migrate.codemods.unfixable import Unfixable
 from opus_migrate.lint.conversation import Conversation
 from opus_migrate.lint.files.source import Site
 from opus_migrate.lint.tracer.constants import is_text
-from opus_migrate.lint.tracer.values import ABSENT, Seq, Value, Values, is_sentinel
+from opus_migrate.lint.tracer.values import ABSENT, Opaque, Seq, Value, Values, is_sentinel
 
 SEPARATOR = "\n\n"
 
@@ -131,12 +131,23 @@ def _alternatives(fields: Fields, node: ast.AST) -> Values:
     ]
 
 
+def _is_list(value: Value) -> bool:
+    return isinstance(value.thing, Seq) or getattr(value.thing, "type_name", "") == "list"
+
+
+def _may_be_list(value: Value) -> bool:
+    """Whether it is a list, or is unknown and its parameter's type allows one."""
+    types = (getattr(hop.node, "annotation", None) for hop in value.trail())
+    allows = (re.search("(?i)list|iterable|sequence", ast.unparse(kind)) for kind in types if kind)
+    return _is_list(value) or (
+        isinstance(value.thing, Opaque) and not is_text(value) and any(allows)
+    )
+
+
 def _extended(fields: Fields, old: str, site: Site, values: Values, sentence: Sentence) -> object:
     """The old prompt with the sentence after it. The sentence stays outside any cached block."""
     style = fields.editor.style(site)
-    lists = [
-        v for v in values if isinstance(v.thing, Seq) or getattr(v.thing, "type_name", "") == "list"
-    ]
+    lists = [value for value in values if _may_be_list(value)]
     is_optional = any(
         v.literal is None or v.thing is ABSENT or is_sentinel(v.thing) for v in values
     )
@@ -144,13 +155,17 @@ def _extended(fields: Fields, old: str, site: Site, values: Values, sentence: Se
         Code(f"*({old} or [])" if is_optional else f"*{old}"),
         _block(fields, sentence.code(style)),
     ]
-    if fields.request.library.system_style == "blocks" or (lists and not any(map(is_text, values))):
+    if fields.request.library.system_style == "blocks" or (
+        lists and all(map(_is_list, lists)) and not any(map(is_text, values))
+    ):
         return as_list
     name = operand(site) if old == SELF else old
     if is_optional:
         as_text = Code(
             f"(({old} or {style.literal('')}) + {sentence.code(style, SEPARATOR)}).lstrip()"
         )
+    elif isinstance(text := getattr(site.node, "value", None), str) and old != SELF:
+        as_text = sentence.code(style, text + SEPARATOR)
     elif re.fullmatch(r"[\w.]+", name):
         as_text = sentence.code(style, SEPARATOR, lead=name)
     else:

@@ -135,7 +135,7 @@ class Tracer:
         ]
 
     def distinct(self, values: Values) -> Values:
-        """Tell several models or settings apart, so that a later test of the variable narrows it."""
+        """Tell models or settings apart, so that a later test of the variable narrows it."""
         has_model = 1 < len(values) <= 12 and any(
             getattr(v.thing, "model", None) or _is_setting(v) for v in values
         )
