@@ -20,4 +20,5 @@ class Options(NamedTuple):
     min_max_tokens: int = 4096
     unsafe_fixes: bool = False
     overlay: Mapping[Path, bytes] = {}  # Read in place of the files on disk.
+    workers: int | None = None  # For searching files; by default, as many as are of use.
     prefilter: bool = True  # Off, every file is parsed: slower, with the same findings.

@@ -18,7 +18,7 @@ from opus_migrate.lint.tracer.records import Call, Handoff, Trace
 from opus_migrate.lint.tracer.units import is_test
 from opus_migrate.lint.tracer.values import Const, Opaque, Value, Values, descendants
 
-VERSION = re.compile(r"(?i)opus\W?\d")
+VERSION = re.compile(r"(?i)opus[\W_]?\d|\d[\W_]opus")
 
 
 def _models(call: Call) -> Values:
@@ -99,18 +99,30 @@ def has_newer_neighbour(site: Site) -> bool:
 
     Moving both would turn two models into one, so only the latest moves.
     """
-    own = parse_id(getattr(site.node, "value", None))
-    for node in islice(site.source.ancestors(site.node), 2):
-        keys = [str(getattr(key, "value", "")) for key in getattr(node, "keys", ())]
-        keys = [key for key in keys if not parse_id(key)]  # A table from ID to ID is no menu.
-        is_menu = isinstance(node, ast.List | ast.Tuple) or any(VERSION.search(key) for key in keys)
-        is_menu |= isinstance(node, ast.ClassDef) and "Enum" in "".join(
-            map(ast.unparse, node.bases)
-        )
-        texts = (getattr(inner, "value", None) for inner in ast.walk(node)) if is_menu else ()
-        if own and any(own.is_before(other.model) for other in map(parse_id, texts) if other):
-            return True
+    own, row = parse_id(getattr(site.node, "value", None)), site.node
+    for node in islice(site.source.ancestors(site.node), 3) if own else ():
+        if own and _is_menu(node, row, site):
+            texts = (getattr(inner, "value", None) for inner in ast.walk(node))
+            if any(own.is_before(other.model) for other in map(parse_id, texts) if other):
+                return True
+        row = node
     return False
+
+
+def _is_menu(node: ast.AST, row: ast.AST, site: Site) -> bool:
+    """A plain list of IDs, or rows that each name their model's version. Roles are no menu."""
+    labels: list[ast.AST | None]
+    if isinstance(node, ast.Dict):
+        labels = [key for key in node.keys if not parse_id(getattr(key, "value", None))]
+    elif isinstance(node, ast.List | ast.Tuple | ast.ClassDef):
+        labels = [inner for inner in ast.walk(row) if inner is not site.node]
+        if row is site.node:
+            return True
+    else:
+        return False
+    is_enum = not isinstance(node, ast.ClassDef) or "Enum" in "".join(map(ast.unparse, node.bases))
+    names = (str(getattr(label, "value", getattr(label, "id", ""))) for label in labels)
+    return is_enum and any(map(VERSION.search, names))
 
 
 def _without_stand_ins(requests: list[Request]) -> list[Request]:

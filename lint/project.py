@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import os
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,6 +16,7 @@ from opus_migrate.lint.files.source import Source, Unreadable
 from opus_migrate.lint.models import BY_ID
 from opus_migrate.lint.module_index import ModuleIndex, closeness
 from opus_migrate.lint.options import Options
+from opus_migrate.lint.parallel import Found, search_files
 
 if TYPE_CHECKING:
     from opus_migrate.lint.files.versions import Versions
@@ -35,7 +36,7 @@ class Project:
         self._overlay = {str(path): data for path, data in options.overlay.items()}
         self._sources: dict[str, Source] = {}
         self.python = {p: self.read(p) for p in self.paths if p.endswith((".py", ".pyw", ".ipynb"))}
-        self.naming_opus = {path for path, data in self.python.items() if b"opus" in data}
+        self.naming_opus = set(self.search(lambda path, data: b"opus" in data))
         self.modules = ModuleIndex(self.python)
 
     def changed(self, files: Mapping[str, bytes]) -> Project:
@@ -46,6 +47,13 @@ class Project:
         other.unreadable = {path: e for path, e in self.unreadable.items() if path not in files}
         other.python = {path: files.get(path, data) for path, data in self.python.items()}
         return other
+
+    def search(
+        self, find: Callable[[str, bytes], Found], paths: Iterable[str] | None = None
+    ) -> dict[str, Found]:
+        """What `find` makes of each Python file, where that is not empty."""
+        files = self.python if paths is None else {path: self.python[path] for path in paths}
+        return search_files(files, find, self.options.workers)
 
     def read(self, path: str) -> bytes:
         if path in self._overlay:
@@ -67,6 +75,10 @@ class Project:
                 self.unreadable[path] = error
                 self._sources[path] = self.plain_text(path)
         return self._sources[path]
+
+    def note_faults(self) -> None:
+        """Enter the files that turned out to be broken further in."""
+        self.unreadable |= {path: s.fault for path, s in self._sources.items() if s.fault}
 
     def plain_text(self, path: str) -> Source:
         data = self.python[path] if path in self.python else self.read(path)

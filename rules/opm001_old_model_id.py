@@ -72,7 +72,10 @@ def _mentioning_opus(program: Program) -> Iterator[Source]:
     names = [
         name for name in project.others if DEPLOYMENT_FILE.fullmatch(name) or is_env_file(name)
     ]
-    for path in (*project.naming_opus, *(path for name in names for path in project.others[name])):
+    for path in (
+        *sorted(project.naming_opus),
+        *(path for name in names for path in project.others[name]),
+    ):
         if path not in project.given or is_test(path, project.options.root):
             continue
         if path in parsed:

@@ -13,9 +13,7 @@ def check(program: Program) -> Iterator[Fault]:
     for request in program.checked:
         for value in request.get("thinking"):
             if request.library.thinking_mode(request, value) == "disabled":
-                sets_effort = request.library.write_route(
-                    request, "effort"
-                ) and not request.efforts(value)
+                sets_effort = "effort" in request.library.routes and not request.efforts(value)
                 fix = 'remove it and set effort to "low"' if sets_effort else "remove it"
                 change = ReplaceThinking(value, "low", keep_adaptive=False)
                 yield rejected(request, value, "thinking cannot be turned off", fix, change)

@@ -76,7 +76,8 @@ def _row(source: Source, row: int) -> Span:
 def _unreadable_versions(program: Program) -> Iterator[Fault]:
     """How thinking is rewritten depends on the library's version."""
     project = program.project
-    for request in program.checked:
+    has_pins = any("requirements" in name or name.endswith(".lock") for name in project.others)
+    for request in program.checked if has_pins else ():
         if request.get("thinking") and not request.limit(request.library.package):
             for path, error in project.versions.unreadable.items():
                 if request.site.source.path.is_relative_to(path.parent):

@@ -10,7 +10,9 @@ from opus_migrate.rules.suppression import MARKER, Comments
 def check(program: Program) -> Iterator[Fault]:
     project = program.project
     marked = [
-        p for p, data in project.python.items() if p in project.given and MARKER.encode() in data
+        path
+        for path in sorted(project.naming_opus & project.given)
+        if MARKER.encode() in project.python[path]
     ]
     sources = dict.fromkeys([*map(project.source, marked), *project.parsed])
     for source in (source for source in sources if str(source.path) not in project.unreadable):

@@ -5,11 +5,14 @@ import codecs
 import sys
 import tokenize
 import warnings
+from contextlib import suppress
 from pathlib import Path
 
-from opus_migrate.lint.files.source import LINE_END, Source, Unreadable
+from opus_migrate.lint.files.outline import Body, split
+from opus_migrate.lint.files.source import LINE_END, Function, Source, Unreadable
 from opus_migrate.lint.files.text import MAX_PARSED_SIZE, check_size, decode
 
+OUTLINE_SIZE = 30_000  # In a larger file, a function is parsed when it is first needed.
 _ENCODING_CURE = "save it as UTF-8, or name its encoding in a `# coding:` line"
 
 
@@ -51,4 +54,33 @@ class PythonSource(Source):
         except (SyntaxError, LookupError) as error:
             raise Unreadable(f"{error}: {_ENCODING_CURE}") from None
         super().__init__(path, data, text, encoding)
-        self.tree = parse_python(text)
+        self._unparsed: dict[int, Body] = {}
+        if len(text) > OUTLINE_SIZE and "\r" not in text:
+            outline, bodies = split(text)
+            with suppress(Unreadable):
+                self.outline, self._unparsed = parse_python(outline), bodies
+        if not self._unparsed:
+            self.tree = parse_python(text)
+
+    def body(self, function: Function) -> list[ast.stmt]:
+        is_blank = self._unparsed and _is_stand_in(function)
+        if is_blank and (body := self._unparsed.pop(function.end_lineno or 0, None)):
+            try:
+                [block] = parse_python("\n" * (body.first_line - 1) + "if 1:" + body.text).body
+                assert isinstance(block, ast.If)
+                function.body = block.body
+            except Unreadable as error:
+                self.fault = error
+        return function.body
+
+    def complete(self) -> None:
+        for node in list(ast.walk(self.outline)) if self._unparsed else ():
+            if isinstance(node, Function):
+                self.body(node)
+
+
+def _is_stand_in(function: Function) -> bool:
+    match function.body:
+        case [ast.Expr(ast.Constant(0))]:
+            return True
+    return False

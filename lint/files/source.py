@@ -5,9 +5,11 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import accumulate
 from pathlib import Path
 from typing import Any, NamedTuple
 
+Function = ast.FunctionDef | ast.AsyncFunctionDef
 LINE_END = re.compile(r"\r\n|\r|\n")
 
 
@@ -55,11 +57,30 @@ class Source:
 
     def __init__(self, path: Path, data: bytes, text: str, encoding: str) -> None:
         self.path, self.data, self.text, self.encoding = path, data, text, encoding
-        self.tree = ast.Module([], [])
+        self.outline = ast.Module([], [])  # The tree, perhaps with function bodies still to come.
+        self.fault: Unreadable | None = None  # Met in a body that was parsed later.
+
+    @property
+    def tree(self) -> ast.Module:
+        self.complete()
+        return self.outline
+
+    @tree.setter
+    def tree(self, tree: ast.Module) -> None:
+        self.outline = tree
+
+    def complete(self) -> None:
+        """Parse every body that `outline` lacks."""
+
+    def body(self, function: Function) -> list[ast.stmt]:
+        return function.body
 
     @cached_property
     def line_starts(self) -> list[int]:
-        return [0, *(match.end() for match in LINE_END.finditer(self.text))]
+        if "\r" in self.text:
+            return [0, *(match.end() for match in LINE_END.finditer(self.text))]
+        lengths = map(len, self.text.split("\n")[:-1])  # Several times as fast.
+        return [*accumulate(map((1).__add__, lengths), initial=0)]
 
     @cached_property
     def newline(self) -> str:

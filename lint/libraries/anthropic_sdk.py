@@ -113,7 +113,7 @@ class SdkAdapter(Adapter):
         "messages", "update",
     })  # fmt: skip
     needles = (b"messages",)
-    trigger = re.compile(
+    lines = (
         r"messages\s*\.\s*(?:with_\w+_response\s*\.\s*)?"
         r"(?:create|stream|parse|tool_runner|count_tokens|batches)\b"
         r"|Anthropic\w*\([^()\n]*\)(?:\.beta)?\.messages|client(?:\.beta)?\.messages\b"

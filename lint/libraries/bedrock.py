@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 from typing import TYPE_CHECKING
 
 from opus_migrate.lint.libraries import shapes
@@ -136,7 +135,7 @@ class BedrockAdapter(Adapter):
         {"converse", "converse_stream", "invoke_model", "invoke_model_with_response_stream"}
     )
     needles = (b".converse", b".invoke_model")
-    trigger = re.compile(r"\.(?:converse(?:_stream)?|invoke_model(?:_with_response_stream)?)\b")
+    lines = r"\.(?:converse(?:_stream)?|invoke_model(?:_with_response_stream)?)\b"
 
     def recognise(self, t: Tracer, callee: Opaque, args: Args, node: ast.AST) -> Values | None:
         name, keywords = callee.name, args.keywords

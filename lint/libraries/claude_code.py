@@ -89,7 +89,7 @@ class ClaudeCodeAdapter(Adapter):
         "ThinkingConfigEnabled", "ThinkingConfigAdaptive",
     })  # fmt: skip
     needles = (b"claude_agent_sdk", b"claude_code_sdk")
-    trigger = re.compile(r"Claude(?:Agent|Code)Options\(|AgentDefinition\(")
+    lines = r"Claude(?:Agent|Code)Options\(|AgentDefinition\("
 
     def recognise(self, t: Tracer, callee: Opaque, args: Args, node: ast.AST) -> Values | None:
         if not callee.path.startswith(self.packages) or callee.name not in self.names:

@@ -65,7 +65,7 @@ class HttpAdapter(Adapter):
         b"api.anthropic.com",
         b"openrouter.ai/api/v1/chat/completions",
     )
-    trigger = re.compile(r"\.post\(|\((?=\s*(?:method=)?[\"']POST)|urlopen\(|request\.Request\(")
+    lines = r"\.post\(|\((?=\s*(?:method=)?[\"']POST)|urlopen\(|request\.Request\("
 
     def recognise(self, t: Tracer, callee: Opaque, args: Args, node: ast.AST) -> Values | None:
         name = callee.name

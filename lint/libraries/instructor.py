@@ -38,7 +38,7 @@ class InstructorAdapter(Adapter):
     packages = ("instructor",)
     names = frozenset({"create", "create_with_completion", "create_partial", "create_iterable"})
     needles = (b"response_model",)
-    trigger = re.compile(r"\.create\w*\((?=[\s\S]{0,1000}?response_model)")
+    lines = r"\.create\w*\((?=[\s\S]{0,1000}?response_model)"
 
     def recognise(self, t: Tracer, callee: Opaque, args: Args, node: ast.AST) -> Values | None:
         if callee.name not in self.names or "response_model" not in args.keywords.entries:

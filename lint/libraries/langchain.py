@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 from typing import TYPE_CHECKING
 
 from opus_migrate.lint.libraries import shapes
@@ -248,7 +247,7 @@ class LangChainAdapter(Adapter):
         {*CLASSES, *ROLES, *AGENTS, "init_chat_model", "invoke", "ainvoke", "bind_tools"}
     )
     needles = (b"ChatAnthropic", b"ChatBedrock", b"init_chat_model")
-    trigger = re.compile(r"Chat(?:Anthropic|Bedrock)\w*\(|init_chat_model\(")
+    lines = r"Chat(?:Anthropic|Bedrock)\w*(?:\(| as )|init_chat_model\("
 
     def recognise(self, t: Tracer, callee: Opaque, args: Args, node: ast.AST) -> Values | None:
         name, settings = callee.name, args.keywords

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Iterable, Iterator
 from collections.abc import Mapping as Table
 from typing import TYPE_CHECKING, NamedTuple
@@ -149,7 +148,7 @@ class Adapter:
     packages: tuple[str, ...] = ()  # Imports that never mean the project's own files.
     names: frozenset[str] = frozenset()  # The last name of each callee that it wants to see.
     needles: tuple[bytes, ...] = ()  # A file that can start one of its requests has one of these.
-    trigger = re.compile("(?!)")  # Matches the lines that can.
+    lines = ""  # A pattern for the lines that can, or that import a name that can.
 
     def recognise(self, t: Tracer, callee: Opaque, args: Args, node: ast.AST) -> Values | None:
         raise NotImplementedError

@@ -23,7 +23,7 @@ KNOWS_TARGET = "1.104.0"
 
 def deployments(t: Tracer, model_list: Values) -> Iterator[tuple[object, Mapping]]:
     """Each entry's alias and request fields."""
-    for item in t.items(t.force(model_list), t.frame.source.tree):
+    for item in t.items(t.force(model_list), t.frame.source.outline):
         for entry in (v.thing for v in t.force(item.values) if isinstance(v.thing, Mapping)):
             for params in t.force(entry.get("litellm_params")):
                 if isinstance(params.thing, Mapping):
@@ -71,10 +71,10 @@ class LiteLlmAdapter(Adapter):
     packages = ("litellm",)
     names = COMPLETIONS | {"Router"}
     needles = (b"litellm",)
-    trigger = re.compile(
-        r"completion(?:(?<=[ =(]completion)(?<!def completion)(?=\()|(?<=litellm\.completion)\b"
-        r"|(?<=[ =(]acompletion)(?<!def acompletion)(?=\()|(?<=litellm\.acompletion)\b)"
-        r"|Router(?<![\w]Router)\("
+    lines = (
+        r"litellm(?:\.a?completion\w*|\.Router\(| as \w"
+        r"|(?:\.main)? import [\s\w,(]*?\ba?completion\b"
+        r"|(?:\.router)? import [\s\w,(]*?\bRouter\b(?=[\s\S]*= Router\())"
     )
 
     def recognise(self, t: Tracer, callee: Opaque, args: Args, node: ast.AST) -> Values | None:

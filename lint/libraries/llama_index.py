@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -54,7 +53,7 @@ class LlamaIndexAdapter(Adapter):
     packages = ("llama_index",)
     names = frozenset({"Anthropic"})
     needles = (b"llama_index.llms.anthropic",)
-    trigger = re.compile(r"Anthropic(?<!\.Anthropic)\(|llms\.anthropic\.Anthropic\(")
+    lines = r"Anthropic(?<!\.Anthropic)\(|llms\.anthropic\.Anthropic\("
 
     def recognise(self, t: Tracer, callee: Opaque, args: Args, node: ast.AST) -> Values | None:
         if not callee.path.startswith("llama_index.") or callee.name != "Anthropic":

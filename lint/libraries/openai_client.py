@@ -85,7 +85,7 @@ class OpenAiAdapter(Adapter):
     packages = ("openai",)
     names = frozenset({"create", "parse", "stream"})
     needles = (b"completions",)
-    trigger = re.compile(r"completions\s*\.\s*(?:create|parse|stream)\b")
+    lines = r"completions\s*\.\s*(?:create|parse|stream)\b"
 
     def recognise(self, t: Tracer, callee: Opaque, args: Args, node: ast.AST) -> Values | None:
         if not re.search(r"chat\.completions\.\w+$", callee.path) or callee.name not in self.names:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 from typing import TYPE_CHECKING
 
 from opus_migrate.lint.libraries.library import Adapter, HiddenForce, Library, Respelling, Route
@@ -96,7 +95,7 @@ class PydanticAiAdapter(Adapter):
         }
     )
     needles = (b"pydantic_ai",)
-    trigger = re.compile(r"Agent(?<!\wAgent)[(\[]|AnthropicModel\(")
+    lines = r"pydantic_ai(?:\.Agent\b|[.\w]* import [\s\w,(]*?\b(?:Agent|AnthropicModel)\b)"
 
     def recognise(self, t: Tracer, callee: Opaque, args: Args, node: ast.AST) -> Values | None:
         if not callee.path.startswith("pydantic_ai.") or callee.name not in self.names:

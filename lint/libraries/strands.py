@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 from typing import TYPE_CHECKING
 
 from opus_migrate.lint.libraries.bedrock import Bedrock, extra_routes
@@ -32,7 +31,7 @@ class StrandsAdapter(Adapter):
     packages = ("strands",)
     names = frozenset({"BedrockModel"})
     needles = (b"BedrockModel(",)
-    trigger = re.compile(r"BedrockModel\(")
+    lines = r"BedrockModel\("
 
     def recognise(self, t: Tracer, callee: Opaque, args: Args, node: ast.AST) -> Values | None:
         if not callee.path.startswith("strands.") or not args.keywords.get("model_id"):

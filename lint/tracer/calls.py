@@ -252,7 +252,7 @@ def _run_body(t: Tracer, function: Function) -> Values:
     node, frame = function.node, t.frame
     if isinstance(node, ast.Lambda):
         return t.eval(node.body)
-    if t.run(node.body):
+    if t.run(frame.source.body(node)):
         frame.returns.append(t.constant(None, node)[0].under(t.path.guard))
     if not frame.yields:
         return merged(frame.returns)

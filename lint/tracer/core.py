@@ -247,8 +247,9 @@ class Tracer:
         if isinstance(thing, Method):
             return isinstance(thing.receiver.thing, Handle)
         if isinstance(thing, Opaque):
-            return thing.name in self.entry_names and any(
-                adapter.trigger.search(thing.path + "(") for adapter in self.adapters
+            adapters = self.adapters if thing.name in self.entry_names else ()
+            return any(
+                thing.name in a.names and re.search(a.lines, thing.path + "(") for a in adapters
             )
         if isinstance(thing, Lazy):
             return thing.name in self.hot
@@ -258,10 +259,10 @@ class Tracer:
         """Whether a nested function or lambda mentions a request or something that leads to one."""
         if not isinstance(function.node, ast.Lambda) and not function.closure.function:
             return False
-        code = function.closure.source.code(function.node)
-        return any(
-            adapter.trigger.search(code) for adapter in self.adapters
-        ) or not self.hot.keys().isdisjoint(re.findall(r"\w+", code))
+        code, words = function.closure.source.code(function.node), calls.words(self, function)
+        return not words.isdisjoint(self.hot) or any(
+            adapter.names & words and re.search(adapter.lines, code) for adapter in self.adapters
+        )
 
 
 def _is_setting(value: Value) -> bool:

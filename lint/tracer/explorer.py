@@ -11,6 +11,7 @@ import re
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from opus_migrate.lint.files.source import Site, Source
@@ -18,6 +19,7 @@ from opus_migrate.lint.libraries.catalog import ADAPTERS
 from opus_migrate.lint.project import Project
 from opus_migrate.lint.tracer import (
     calls,
+    loose_ends,
     modules,
     objects,
     parameters,
@@ -28,7 +30,7 @@ from opus_migrate.lint.tracer import (
 )
 from opus_migrate.lint.tracer.core import Tracer
 from opus_migrate.lint.tracer.paths import Branch
-from opus_migrate.lint.tracer.records import Call, Frame, Trace
+from opus_migrate.lint.tracer.records import Frame, Trace
 from opus_migrate.lint.tracer.strays import attach_stray_readers
 from opus_migrate.lint.tracer.units import Unit
 from opus_migrate.lint.tracer.values import (
@@ -39,19 +41,18 @@ from opus_migrate.lint.tracer.values import (
     Instance,
     Mapping,
     Opaque,
-    Seq,
     Thing,
     Value,
     Values,
     children,
     descendants,
-    parts_in,
 )
 
 MAX_METHOD_FILES = 40  # A method name found in more files than this is too common to follow.
 MAX_WAVES = 64
 # How much code is read for the callers of requests that have no Opus ID in view so far.
 MAX_BYTES_ON_CHANCE, MAX_STEPS_ON_CHANCE = 2_000_000, 60_000
+STEPS_FOR_A_CALL = 300  # What it costs to record a request, in steps.
 RECURSION_LIMIT = 8000
 
 
@@ -98,11 +99,17 @@ class Explorer:
                 on_chance = all(export.on_chance for export in exports)
                 if is_new and not (on_chance and self.steps_on_chance > MAX_STEPS_ON_CHANCE):
                     self._run(unit)
-                    is_wasted = on_chance and not self.t.trace.follows_reply
-                    self.steps_on_chance += self.t.trace.steps * is_wasted
+                    if on_chance and not self.t.trace.follows_reply:
+                        trace = self.t.trace
+                        self.steps_on_chance += trace.steps + STEPS_FOR_A_CALL * len(trace.calls)
         for unit in list(self.t.batch_readers) if self.t.batches else []:
             self._run(unit)
         attach_stray_readers(self.t, self.importers)
+        for source in {
+            call.site.source for x in self.t.traces.values() for call in x.calls if call.followed
+        }:
+            source.complete()
+        self.project.note_faults()
         return list(self.t.traces.values())
 
     def _seeds(self) -> Iterator[Unit]:
@@ -111,10 +118,7 @@ class Explorer:
             source, in_test = project.source(path), units.is_test(path, project.options.root)
             for pattern in patterns:
                 if not (in_test and pattern is search.OPUS_LITERAL):
-                    found = units.mentions(source, pattern)
-                    yield from (
-                        unit for unit, statement, _ in found if not units.is_text(statement)
-                    )
+                    yield from units.starting_at(source, pattern, self.t.entry_names)
 
     def _read_configs(self) -> None:
         """Config files that send requests with no code of the project's between."""
@@ -122,7 +126,9 @@ class Explorer:
         for adapter in ADAPTERS:
             for path in adapter.config_files(self.project):
                 source = self.project.source(path)
-                t.trace = t.traces[Site(source, source.tree)] = Trace(Site(source, source.tree))
+                t.trace = t.traces[Site(source, source.outline)] = Trace(
+                    Site(source, source.outline)
+                )
                 t.frame, t.path = Frame(source), Branch()
                 for value in settings.data_file(t, path):
                     if isinstance(value.thing, Mapping):
@@ -136,8 +142,9 @@ class Explorer:
         found: dict[str, list[Export]] = defaultdict(list)
         for top, exports in by_home.items():
             files, words = defaultdict(list), {export.name.encode() for export in exports}
-            for path in self.importers.of(top):
-                for word in search.words_in(project.python[path], words):
+            hits = project.search(partial(search.words_in, words), self.importers.of(top))
+            for path, present in hits.items():
+                for word in present:
                     files[word].append(path)
             for export in exports:
                 for path in self._can_use(export, files[export.name.encode()]):
@@ -150,8 +157,15 @@ class Explorer:
         if export.is_member:
             paths = [path for path in paths if b"." + word in project.python[path]]
             return [home, *paths] if len(paths) <= MAX_METHOD_FILES else [home]
-        used = re.compile(rb"\.%b\b|import [\s\w,(#]*\b%b\b|import \*" % (word, word))
-        return [home, *(path for path in paths if used.search(project.python[path]))]
+        # Only a name that is imported, or taken from its module, is this one.
+        used = re.compile(
+            rb"%b\b(?:(?<=\.%b)|(?<=[ (,]%b)(?= *(?:[,)#\r\n]|as |\Z)))" % (word, word, word)
+        )
+        stars = (path for path in paths if b"import *" in project.python[path])
+        return [
+            home,
+            *dict.fromkeys([*(p for p in paths if used.search(project.python[p])), *stars]),
+        ]
 
     def _users(self, wave: list[Export]) -> dict[Unit, list[Export]]:
         project, found = self.project, {}
@@ -167,7 +181,7 @@ class Explorer:
                 self.taken_on_chance.add(path)
             source, names = project.source(path), {export.name for export in exports}
             for export in exports if path in project.unreadable else ():
-                self.t.traces[Site(export.source, export.source.tree)].needed.append(source)
+                self.t.traces[Site(export.source, export.source.outline)].needed.append(source)
             users = list(units.users(source, names))
             found.update(dict.fromkeys(users, exports))
             if not users:  # It may pass the name on.
@@ -194,6 +208,7 @@ class Explorer:
                 self._run_function(unit, unit.node)
         except RecursionError:
             t.traces.setdefault(site, t.trace).gave_up = True
+        t.traces[site].forget_run()
 
     def _class(self, unit: Unit) -> Class | None:
         frame, cls = self.t.frame, None
@@ -231,7 +246,7 @@ class Explorer:
         t.trace.started = next(Container.births)
         for _ in range(2):
             results += calls.enter(t, function, parameters.no_caller(t, node), node)
-            if not any(_keeps_history(call) for call in t.trace.calls[before:]):
+            if not any(loose_ends.keeps_history(call) for call in t.trace.calls[before:]):
                 break
         return t.force(results) if t.trace.follows_reply else results
 
@@ -283,8 +298,8 @@ class Explorer:
             t.hot_nodes.update(dict.fromkeys(unit.classes))
         for name in senders if function.name.startswith("__") else []:
             self._export(name, source, is_member=True)
-        is_open = any(_is_open(call) for call in trace.calls)
-        if is_open or hands_out or senders or _passes_on_reply(trace):
+        is_open = any(loose_ends.is_open(call) for call in trace.calls)
+        if is_open or hands_out or senders or loose_ends.passes_on_reply(trace):
             self._export(function.name, source, bool(unit.classes))
             for cls in unit.classes[:1]:
                 self._export(cls.name, source)
@@ -309,7 +324,7 @@ class Explorer:
                     self._export(str(name), frame.source)
                 elif getattr(thing, "model", None):
                     self.exports.append(Export(str(name), frame.source))
-                elif _holds_id(thing):
+                elif loose_ends.holds_id(thing):
                     self.gate_exports.append(Export(str(name), frame.source))
 
     def _offers_requests(self, thing: Thing) -> bool:
@@ -321,7 +336,7 @@ class Explorer:
     def _export_class(self, cls: Class) -> None:
         t, source = self.t, cls.frame.source
         for name, values in cls.frame.names.items():
-            if any(_holds_id(value.thing) for value in values):
+            if any(loose_ends.holds_id(value.thing) for value in values):
                 self.gate_exports += [
                     Export(str(name), source, True),
                     Export(cls.node.name, source),
@@ -347,41 +362,6 @@ def _reads_reply(t: Tracer, closure: Function) -> bool:
 
 def _constructors(instance: Instance) -> set[ast.AST]:
     return {node for node in instance.called if getattr(node, "name", "").startswith("__")}
-
-
-def _holds_id(thing: Thing) -> bool:
-    keys = list(thing.keys.values()) if isinstance(thing, Mapping) else []
-    inner = descendants(keys + (thing.values if isinstance(thing, Seq) else []), 0)
-    values = [thing, *(value.thing for value in inner)]
-    if isinstance(thing, Mapping):
-        values += [v.thing for row in thing.entries.values() for v in descendants(row, 1)]
-    return any(getattr(value, "model", None) for value in values)
-
-
-def _keeps_history(call: Call) -> bool:
-    return any(use.detail == "outlives" for use in call.uses)
-
-
-def _is_open(call: Call) -> bool:
-    """Whether a caller decides something about this request that a rule looks at."""
-    if any(getattr(value.thing, "is_open", False) for value in call.models):
-        return True
-    if call.models and not call.followed:
-        return False
-    depths = {"messages": 1, "system": 0 if call.tool_kinds else -1, "tools": 1}
-    fields = [(None, call.arguments.unknown), *call.arguments.entries.items()]
-    # The caller of a tool loop shows whether a person takes part in it.
-    is_own_loop = bool(call.tool_kinds and call.loops) and len(call.stack) < 3
-    return is_own_loop or any(
-        isinstance(value.thing, Opaque) and value.thing.is_open
-        for key, values in fields
-        for value in descendants(values, depths.get(str(key), 2))
-    )
-
-
-def _passes_on_reply(trace: Trace) -> bool:
-    returned = any(part.role in replies.WHOLE_ROLES for part in parts_in(trace.returns, 3))
-    return returned or any(map(_keeps_history, trace.calls))
 
 
 def explore(project: Project, progress: Callable[[str], None] | None = None) -> list[Trace]:

@@ -104,14 +104,14 @@ def load(t: Tracer, module: Module) -> Frame | None:
 def run_module(t: Tracer, source: Source, as_script: bool) -> Frame:
     frame = t.modules[str(source.path)] = Frame(source)
     name = Opaque() if as_script else Const("imported")
-    frame.names["__name__"] = [Value(name, source, source.tree)]
-    unit = Site(source, source.tree)
+    frame.names["__name__"] = [Value(name, source, source.outline)]
+    unit = Site(source, source.outline)
     before = t.trace, t.loops
     t.trace, t.loops = Trace(unit), ()
     t.traces[unit] = t.trace
     try:
         with t.within(frame, Branch()):
-            for statement in source.tree.body:  # A notebook goes on after a cell that raises.
+            for statement in source.outline.body:  # A notebook goes on after a cell that raises.
                 statements.run(t, statement)
     finally:
         t.trace, t.loops = before

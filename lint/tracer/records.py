@@ -176,3 +176,7 @@ class Trace:
         self.steps = 0
         self.force_until: int | None = None
         self.started = next(Container.births)  # Older containers outlive the run.
+
+    def forget_run(self) -> None:
+        """Free what only the run itself needed."""
+        self.results, self.closures, self.instances = {}, [], []

@@ -69,3 +69,21 @@ def test_reading_python_loads_no_heavy_module():
     )
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"dataclasses", "inspect", "packaging", "pathspec", "tomllib", "yaml"} & {*loaded}
+
+
+@pytest.mark.parametrize("module", ["argparse", "doctest", "inspect", "tarfile", "typing"])
+def test_a_module_parsed_function_by_function_equals_one_parsed_whole(module):
+    path = Path(ast.__file__).with_name(f"{module}.py")
+    source = read_source(path, path.read_bytes())
+    whole = ast.dump(ast.parse(path.read_bytes()), include_attributes=True)
+    assert len(ast.dump(source.outline, include_attributes=True)) < len(whole) * 0.75
+    assert ast.dump(source.tree, include_attributes=True) == whole
+    assert source.fault is None
+
+
+def test_a_syntax_error_in_a_late_parsed_function_names_its_line():
+    code = "def fine():\n    return 1\n" * 2000 + "def broken():\n    return 1 +\n"
+    source = read_source(Path("a.py"), code.encode())
+    source.complete()
+    assert "syntax error" in str(source.fault)
+    assert source.fault.row == 4002

@@ -49,7 +49,7 @@ def test_findings(fixture, tmp_path):
 
 
 @for_each_fixture
-def test_the_prefilter_costs_no_finding(fixture, tmp_path):
+def test_shortcuts_for_speed_cost_no_finding(fixture, tmp_path, monkeypatch):
     def findings(options):
         return [
             (f.rule.name, f.severity, f.message, [place(s, tmp_path) for s in (f.span, *f.related)])
@@ -57,7 +57,11 @@ def test_the_prefilter_costs_no_finding(fixture, tmp_path):
         ]
 
     options = fixture.write(tmp_path)
-    assert findings(options) == findings(options._replace(prefilter=False))
+    plain = findings(options._replace(prefilter=False, workers=1))
+    for workers in (1, 2, 3):
+        assert findings(options._replace(workers=workers)) == plain
+    monkeypatch.setattr("opus_migrate.lint.files.python.OUTLINE_SIZE", 0)
+    assert findings(options) == plain
 
 
 @for_each_fixture
