@@ -54,7 +54,7 @@ def _is_listed(site: Site) -> bool:
         return site.node in parent.keys
     if isinstance(parent, ast.Subscript):
         return ast.unparse(parent.value).endswith("Literal")
-    is_item = isinstance(parent, ast.List | ast.Tuple | ast.Set)
+    is_item = isinstance(parent, ast.List | ast.Tuple | ast.Set) and not site.is_store
     return is_item and not isinstance(site.outer.parent, ast.List | ast.Tuple)
 
 

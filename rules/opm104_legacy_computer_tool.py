@@ -11,7 +11,7 @@ from opus_migrate.lint.tracer.records import Use
 from opus_migrate.lint.tracer.replies import OUTPUT
 from opus_migrate.lint.tracer.values import Mapping, Value, parts_in
 from opus_migrate.rules.changes import UseToolset
-from opus_migrate.rules.faults import rejected
+from opus_migrate.rules.faults import entry_span, rejected
 from opus_migrate.rules.rule import Fault, Rule
 
 
@@ -31,7 +31,10 @@ def check(program: Program) -> Iterator[Fault]:
             change = UseToolset(tool.value, uses, results, not any(map(_answers_each, results)))
             fix = obstacle or "use the toolset, and dispatch and answer its calls by member"
             label = f"{tool.kind} is not supported"
-            yield rejected(request, tool.value, label, fix, None if obstacle else change)
+            fault = rejected(request, tool.value, label, fix, None if obstacle else change)
+            entries = (kind.site for kind in request.child(tool.value, "type"))
+            own = (entry_span(e, label) for e in entries if e.parent is tool.value.origin.node)
+            yield fault._replace(span=next(own, fault.span))
 
 
 def _results(program: Program, requests: list[Request]) -> Iterator[Value]:

@@ -27,9 +27,14 @@ def check(program: Program) -> Iterator[Fault]:
             for content in request.child(replay.turn, "content"):
                 message = "this tool loop throws the model's reasoning away after each turn"
                 span = entry_span(content.origin, "the thinking blocks are left out")
-                related = (entry_span(content.site, SENT_HERE),)
+                related = [entry_span(content.site, SENT_HERE)]
+                if (
+                    replay.taken
+                    and (loop := replay.taken.site).statement is not content.origin.statement
+                ):
+                    related.insert(0, loop.span("the turn is built from these blocks"))
                 fix = "send the thinking blocks back with the turn"
-                yield Fault(span, message, request, fix, ReplayThinking(replay), related)
+                yield Fault(span, message, request, fix, ReplayThinking(replay), tuple(related))
 
 
 RULE = Rule(

@@ -12,7 +12,7 @@ from opus_migrate.lint.files.outline import Body, split
 from opus_migrate.lint.files.source import LINE_END, Function, Source, Unreadable
 from opus_migrate.lint.files.text import MAX_PARSED_SIZE, check_size, decode
 
-OUTLINE_SIZE = 30_000  # In a larger file, a function is parsed when it is first needed.
+OUTLINE_SIZE = 10_000  # In a larger file, a function is parsed when it is first needed.
 _ENCODING_CURE = "save it as UTF-8, or name its encoding in a `# coding:` line"
 
 

@@ -63,6 +63,7 @@ class Export(NamedTuple):
     source: Source
     is_member: bool = False
     on_chance: bool = False  # Nothing yet shows that Opus is involved.
+    passed_on_from: Source | None = None
 
 
 class Explorer:
@@ -181,11 +182,16 @@ class Explorer:
                 self.taken_on_chance.add(path)
             source, names = project.source(path), {export.name for export in exports}
             for export in exports if path in project.unreadable else ():
-                self.t.traces[Site(export.source, export.source.outline)].needed.append(source)
+                home = export.passed_on_from or export.source
+                self.t.traces[Site(home, home.outline)].needed.append(source)
             users = list(units.users(source, names))
             found.update(dict.fromkeys(users, exports))
             if not users:  # It may pass the name on.
-                self.exports += [e._replace(source=source) for e in exports if not e.is_member]
+                self.exports += [
+                    e._replace(source=source, passed_on_from=e.passed_on_from or e.source)
+                    for e in exports
+                    if not e.is_member
+                ]
         return found
 
     def _run(self, unit: Unit) -> None:
