@@ -63,7 +63,7 @@ class Program:
         self.checked = [request for request in self.requests if request.is_checked]
 
     def _stays(self, site: Site) -> bool:
-        return self.is_pinned(site) or has_newer_neighbour(site)
+        return self.is_pinned(site) or is_one_of_several(site)
 
     @cached_property
     def by_id(self) -> dict[Site, list[Request]]:
@@ -94,16 +94,19 @@ class Program:
         return [Conversation(request) for request in self.checked if request.get("messages")]
 
 
-def has_newer_neighbour(site: Site) -> bool:
+def is_one_of_several(site: Site) -> bool:
     """Whether an ID is listed beside a later Opus, as in a menu, a comparison or a fallback.
 
-    Moving both would turn two models into one, so only the latest moves.
+    Moving both would turn two models into one, so only the latest moves. In a data file that offers
+    many versions under their own names, that one stays too.
     """
     own, row = parse_id(getattr(site.node, "value", None)), site.node
     for node in islice(site.source.ancestors(site.node), 3) if own else ():
         if own and _is_menu(node, row, site):
             texts = (getattr(inner, "value", None) for inner in ast.walk(node))
-            if any(own.is_before(other.model) for other in map(parse_id, texts) if other):
+            listed = {other.model for other in map(parse_id, texts) if other}
+            is_catalogue = len(listed) > 2 and row is not site.node and not site.source.is_python
+            if is_catalogue or any(map(own.is_before, listed)):
                 return True
         row = node
     return False

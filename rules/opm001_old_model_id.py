@@ -28,7 +28,7 @@ def check(program: Program) -> Iterator[Fault]:
                 obstacle = _obstacle(request)
                 yield fault._replace(fix=obstacle, change=None) if obstacle else fault
         if requests[0].status == "pinned" and not program.is_pinned(site):
-            message = "this older Opus is listed beside a later one, so it stays as it is"
+            message = "this older Opus is one of several versions on offer, so it stays as it is"
             yield Fault(
                 site.span(), message, fix="remove it when it is not needed", severity="note"
             )
@@ -116,7 +116,9 @@ group.
 Writes the platform's own spelling of the target. A Bedrock prefix stays; a date or version suffix
 goes. A Foundry deployment name is held, because code cannot show that the new deployment exists.
 
-Where one list offers several Opus models, only the latest moves, and the others get a note.
+Where one list offers several Opus models, only the latest moves, and the others get a note. In a
+data file that offers three or more under their own names, none moves. A label beside an ID is
+never changed.
 
 Ignoring this rule on an ID pins its requests to their model, and no other rule then checks them.
 """,

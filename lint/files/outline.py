@@ -17,7 +17,8 @@ _FUNCTION = (
 
 class Body(NamedTuple):
     first_line: int
-    text: str
+    start: int
+    end: int
 
 
 def _long_strings(text: str) -> Iterator[tuple[int, int]]:
@@ -49,7 +50,7 @@ def split(text: str) -> tuple[str, dict[int, Body]]:
         stand_in = "0" * (len(last.rstrip().encode()) - len(indent))
         if stand_in:
             pieces += [text[done:start], "\n" * count, indent, stand_in]
-            bodies[line + count] = Body(line, match[2])
+            bodies[line + count] = Body(line, start, end)
         else:
             pieces.append(text[done:end])
         done, line = end, line + count

@@ -66,7 +66,8 @@ class PythonSource(Source):
         is_blank = self._unparsed and _is_stand_in(function)
         if is_blank and (body := self._unparsed.pop(function.end_lineno or 0, None)):
             try:
-                [block] = parse_python("\n" * (body.first_line - 1) + "if 1:" + body.text).body
+                opening = "\n" * (body.first_line - 1) + "if 1:"
+                [block] = parse_python(opening + self.text[body.start : body.end]).body
                 assert isinstance(block, ast.If)
                 function.body = block.body
             except Unreadable as error:
