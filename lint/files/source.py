@@ -2,6 +2,7 @@
 
 import ast
 import re
+from array import array
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -76,11 +77,11 @@ class Source:
         return function.body
 
     @cached_property
-    def line_starts(self) -> list[int]:
+    def line_starts(self) -> Sequence[int]:
         if "\r" in self.text:
             return [0, *(match.end() for match in LINE_END.finditer(self.text))]
         lengths = map(len, self.text.split("\n")[:-1])  # Several times as fast.
-        return [*accumulate(map((1).__add__, lengths), initial=0)]
+        return array("q", accumulate(map((1).__add__, lengths), initial=0))
 
     @cached_property
     def newline(self) -> str:

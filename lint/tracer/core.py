@@ -12,7 +12,7 @@ from opus_migrate.lint.files.source import Site
 from opus_migrate.lint.libraries.library import Adapter
 from opus_migrate.lint.project import Project
 from opus_migrate.lint.tracer import access, calls, expressions, statements
-from opus_migrate.lint.tracer.paths import Branch, Guard
+from opus_migrate.lint.tracer.paths import Branch, Guard, both
 from opus_migrate.lint.tracer.records import Call, Frame, Loop, Trace
 from opus_migrate.lint.tracer.replies import Part
 from opus_migrate.lint.tracer.units import Unit
@@ -271,7 +271,7 @@ def _is_setting(value: Value) -> bool:
 
 def _spliced(value: Value, result: Value) -> Value:
     """A lazy value's trail, continued by the trail of what it turned out to be."""
-    when = value.when | result.when
+    when = both(value.when, result.when)
     for hop in reversed(list(value.trail())):
         if (hop.node, hop.source) != (result.node, result.source):
             result = Value(result.thing, hop.source, hop.node, result, when)

@@ -7,11 +7,18 @@ stays tied to the model that it is sent with.
 
 from __future__ import annotations
 
+from functools import lru_cache
 from operator import neg
 
 Guard = frozenset[int]
 ALWAYS: Guard = frozenset()
 MIGRATED = 1  # The literal for "the old model IDs have been replaced by the target".
+
+
+@lru_cache(maxsize=4096)
+def both(first: Guard, second: Guard) -> Guard:
+    """Shared, because equal guards would otherwise take more memory than their values."""
+    return first | second
 
 
 def compatible(first: Guard, second: Guard) -> bool:

@@ -8,7 +8,7 @@ from itertools import count
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from opus_migrate.lint.files.source import Site, Source
-from opus_migrate.lint.tracer.paths import ALWAYS, Branch, Guard
+from opus_migrate.lint.tracer.paths import ALWAYS, Branch, Guard, both
 
 if TYPE_CHECKING:
     from opus_migrate.lint.libraries.library import Library
@@ -47,7 +47,7 @@ class Value:
     def under(self, guard: Guard) -> Value:
         if guard <= self.when:
             return self
-        return Value(self.thing, self.source, self.node, self.via, self.when | guard)
+        return Value(self.thing, self.source, self.node, self.via, both(self.when, guard))
 
     def expect(self, kind: type[Kind]) -> Kind:
         assert isinstance(self.thing, kind)
