@@ -1,7 +1,5 @@
 """`python -m opus_migrate`."""
 
-import sys
+from opus_migrate.main import run_and_exit
 
-from opus_migrate.main import main
-
-sys.exit(main())
+run_and_exit()

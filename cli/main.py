@@ -4,7 +4,9 @@ import gc
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
+from typing import NoReturn
 
 from opus_migrate.arguments import parse_arguments
 from opus_migrate.errors import CommandError
@@ -13,20 +15,20 @@ from opus_migrate.streams import escape_what_consoles_cannot_encode, say
 FAILED, INTERRUPTED, PIPE_CLOSED = 2, 130, 141  # The last two are what a shell reports.
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    if argv is not None:
-        return _run(argv)
-    # The process is ours alone. Syntax trees live until it ends, so collecting only costs time.
+def run_and_exit() -> NoReturn:
+    """The command. Syntax trees live until it ends, so freeing memory only costs time."""
     gc.disable()
-    status = _run(sys.argv[1:])
-    gc.freeze()  # The interpreter would otherwise collect once more as it exits.
-    return status
+    status = main()
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError):
+            stream.flush()
+    os._exit(status)
 
 
-def _run(argv: Sequence[str]) -> int:
+def main(argv: Sequence[str] | None = None) -> int:
     escape_what_consoles_cannot_encode()
     try:
-        arguments = parse_arguments(argv)
+        arguments = parse_arguments(sys.argv[1:] if argv is None else argv)
         status: int = import_module(f"opus_migrate.{arguments.command}").run(arguments)
         sys.stdout.flush()
     except KeyboardInterrupt:

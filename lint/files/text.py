@@ -1,6 +1,5 @@
 """Files that are only text, and what every reader needs to get that far."""
 
-import json
 from pathlib import Path
 
 from opus_migrate.lint.files.source import Source, Unreadable
@@ -29,6 +28,8 @@ class TextSource(Source):
     max_size = MAX_FILE_SIZE
 
     def __init__(self, path: Path, data: bytes) -> None:
+        import json
+
         check_size(len(data), self.max_size)
         encoding = json.detect_encoding(data)
         super().__init__(path, data, decode(data, encoding), encoding)
