@@ -34,7 +34,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:
-        _discard_output()
         return PIPE_CLOSED
     except (CommandError, OSError) as error:
         say(f"opus-migrate: error: {error}")
@@ -45,10 +44,3 @@ def main(argv: Sequence[str] | None = None) -> int:
         say("opus-migrate: error: this is a bug in opus-migrate; please report the lines above")
         return FAILED
     return status
-
-
-def _discard_output() -> None:
-    """Keep Python from complaining when it flushes the closed pipe at exit."""
-    nowhere = os.open(os.devnull, os.O_WRONLY)
-    for stream in (sys.stdout, sys.stderr):
-        os.dup2(nowhere, stream.fileno())

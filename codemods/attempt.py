@@ -118,9 +118,9 @@ class Attempt:
                 outcomes, changed = dict.fromkeys(findings, str(obstacle)), False
             made = [finding for finding, obstacle in outcomes.items() if obstacle is None]
             for finding, reason in outcomes.items():
-                if reason or not changed:
+                if reason:
                     refused.add(_identity(finding))
-                    self.obstacles.update({topic(finding): reason} if reason else {})
+                    self.obstacles[topic(finding)] = reason
             if not changed:
                 refused.update(map(_identity, findings))
                 continue

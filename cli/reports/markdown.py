@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple, TextIO
 
 from opus_migrate.lint.files.source import Span
-from opus_migrate.lint.models import BY_ID, MODELS, Model
+from opus_migrate.lint.models import BY_ID, MODELS, ROLLBACK, Model
 from opus_migrate.reports.markup import code, prose
 from opus_migrate.reports.outcome import behaviour_notes, edits_left_out_of_patch
 from opus_migrate.reports.report import Report, by_rule, headline, with_advice
@@ -13,7 +13,7 @@ from opus_migrate.reports.text import count, first_few
 from opus_migrate.rules.analysis import Group
 from opus_migrate.rules.rule import Finding
 
-ROLLBACK_MODEL = BY_ID["claude-opus-5"]  # Every rewrite also works on it.
+ROLLBACK_MODEL = BY_ID[ROLLBACK]
 MOST_PLACES = 10
 MOST_REPEATS = 25  # GitHub cuts a description off at 65,536 characters.
 
