@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 
-from opus_migrate.lint.files.source import Site, Span
+from opus_migrate.lint.files.source import Site
 from opus_migrate.lint.models import DOCS
 from opus_migrate.lint.program import Program
 from opus_migrate.lint.request import Request
@@ -47,13 +47,13 @@ def check(program: Program) -> Iterator[Fault]:
             span = pick.site.span("this block is taken by position")
             yield Fault(span, message, request, FIX, change)
         yield from _unexpected_blocks(request, message)
+        for site in dict.fromkeys(_first_slot_reads(request)):
+            span = site.span("thinking takes the first index")
+            yield Fault(span, message, request, "keep only the text blocks, and join them")
         uses = request.uses("read", "missing")
         for use in uses:
             if use.kind == "missing" and use.part.kind == "thinking" and not _is_caught(use):
                 yield from _missing_field(request, use, message)
-            elif use.detail == "index" and use.part.role == "event":
-                for span in _first_slot_reads(use.site):
-                    yield Fault(span, message, request, "keep only the text blocks, and join them")
             elif use.detail == "content" and _is_taken_for_text(use, request):
                 span = use.site.span("with thinking, this is a list and not a string")
                 yield Fault(span, message, request, "use `.text`", UseTextProperty(use))
@@ -105,14 +105,17 @@ def _unexpected_blocks(request: Request, message: str) -> Iterator[Fault]:
                 )
 
 
-def _first_slot_reads(index: Site) -> Iterator[Span]:
+def _first_slot_reads(request: Request) -> Iterator[Site]:
     """Each `parts[0]`, where a stream is collected in `parts[event.index]`."""
-    if isinstance(store := index.parent, ast.Subscript):
-        wanted = f"{ast.unparse(store.value)}[0]"
-        scope = index.scope if isinstance(store.value, ast.Name) else index.source.tree
-        for read in index.at(scope).find(ast.Subscript):
-            if not read.is_store and ast.unparse(read.node) == wanted:
-                yield read.span("thinking takes the first index")
+    yield from (use.site for use in request.uses("slot"))
+    # The tracer does not see a reader that is never called, or a list that is indexed.
+    for use in request.uses("read"):
+        is_index = use.detail == "index" and use.part.role == "event"
+        if is_index and isinstance(store := use.site.parent, ast.Subscript):
+            wanted = f"{ast.unparse(store.value)}[0]"
+            scope = use.site.scope if isinstance(store.value, ast.Name) else use.site.source.tree
+            reads = use.site.at(scope).find(ast.Subscript)
+            yield from (r for r in reads if not r.is_store and ast.unparse(r.node) == wanted)
 
 
 def _missing_field(request: Request, use: Use, message: str) -> Iterator[Fault]:

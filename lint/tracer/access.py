@@ -183,6 +183,11 @@ def _entry(
     if not isinstance(name, Const):
         conditions.note_open_gate(t, [key], [base])
         return _any_entry(t, table, key, node, lenient)
+    if name.value == 0 and t.trace.follows_reply:
+        indexes = [
+            v for v in t.force(table.unknown_keys) if getattr(v.thing, "role", "") == "index"
+        ]
+        replies.record_each(t, "slot", indexes, node)
     is_tool = name.value != "type" and str(table.literal("type")).startswith("computer_2")
     if not lenient and (is_tool or name.value in REMOVABLE):
         t.trace.setting_reads += [(value.node, t.site(node)) for value in table.get(name.value)]

@@ -101,7 +101,7 @@ class Loop:
 class Use(NamedTuple):
     """Something that the program does with a piece of a reply."""
 
-    kind: str  # read, missing, pick, iterate, test, compare, spread, bind, keep, show or escape
+    kind: str  # read, missing, pick, slot, iterate, test, compare, spread, bind, keep, show, escape
     part: Part
     site: Site
     guard: Guard
