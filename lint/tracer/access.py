@@ -7,6 +7,7 @@ import operator
 from collections.abc import Hashable
 from typing import TYPE_CHECKING
 
+from opus_migrate.lint.models import ROLLBACK
 from opus_migrate.lint.tracer import (
     conditions,
     constants,
@@ -219,7 +220,7 @@ def _note_row(t: Tracer, table: Mapping, key: Value, node: ast.AST, lenient: boo
     elif name.moved == name.value and not own and not table.unknown:
         # The ID has been changed already, and the table was left behind.
         older = [k for k in keys if isinstance(c := k.thing, Const) and c.moved == name.value]
-        older = [k for k in older if not lenient or k.literal.endswith("claude-opus-5")]
+        older = [k for k in older if not lenient or k.literal.endswith(ROLLBACK)]
         if older:
             t.trace.gates.append(Gate("row", t.site(node), key, older[-1], True, False))
 

@@ -59,7 +59,6 @@ class Tracer:
         self.traces: dict[Site, Trace] = {}
         self.outside: dict[str, Opaque] = {}
         self.tested: dict[int, Values] = {}  # What each literal's test looked at.
-        self.loop_literals: set[int] = set()
         self.memo: dict[Hashable, Values] = {}
         self.batches: list[Call] = []
         self.batch_readers: dict[Unit, None] = {}  # They run last, when all batches are known.

@@ -127,9 +127,8 @@ class Explorer:
         for adapter in ADAPTERS:
             for path in adapter.config_files(self.project):
                 source = self.project.source(path)
-                t.trace = t.traces[Site(source, source.outline)] = Trace(
-                    Site(source, source.outline)
-                )
+                unit = Site(source, source.outline)
+                t.trace = t.traces[unit] = Trace(unit)
                 t.frame, t.path = Frame(source), Branch()
                 for value in settings.data_file(t, path):
                     if isinstance(value.thing, Mapping):

@@ -98,7 +98,6 @@ def display(t: Tracer, node: ast.List | ast.Tuple | ast.Set) -> Values:
 
 def comprehension(t: Tracer, node: Comprehension) -> Values:
     result = Seq(t.site(node), t.path.guard, [])
-    result.is_generator = isinstance(node, ast.GeneratorExp)
     table = t.mapping(node)
     frame = Frame(t.frame.source, t.frame, t.path.guard)
     frame.stack, frame.detours, frame.function = t.frame.stack, t.frame.detours, t.frame.function

@@ -199,7 +199,7 @@ def rounds(t: Tracer, iterable: Values, node: ast.AST) -> Iterator[Item]:
             return
     before = len(t.trace.calls)
     for turn in range(TURNS):
-        t.loop_literals.update(when := t.maybe())
+        when = t.maybe()
         values = _any(t, items) or t.unknown(node)
         if turn:
             values = [v.holding(changing(t, [v])) if type(v.thing) is Opaque else v for v in values]

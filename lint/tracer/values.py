@@ -170,13 +170,12 @@ class Item(NamedTuple):
 class Seq(Container):
     """A list, tuple, set or generator. Its mutations pass to the sequences made from it."""
 
-    __slots__ = ("bounded", "is_generator", "items", "ordered")
+    __slots__ = ("bounded", "items", "ordered")
 
     def __init__(self, site: Site, guard: Guard, items: list[Item], ordered: bool = True) -> None:
         super().__init__(site, guard)
         self.items, self.ordered = items, ordered
         self.bounded = False  # A deque with a maximum length.
-        self.is_generator = False
 
     @property
     def values(self) -> Values:
