@@ -6,8 +6,8 @@ from importlib import import_module
 from typing import TextIO
 
 from opus_migrate.reports import FORMATS, FORMATS_WITH_SUMMARY
-from opus_migrate.reports.report import SEVERITIES, Report
-from opus_migrate.rules.rule import Finding
+from opus_migrate.reports.report import Report
+from opus_migrate.rules.rule import SEVERITIES, Finding
 from opus_migrate.settings import Settings
 from opus_migrate.streams import file_or
 

@@ -18,7 +18,7 @@ from opus_migrate.lint.tracer.records import Call, Handoff, Trace
 from opus_migrate.lint.tracer.units import is_test
 from opus_migrate.lint.tracer.values import Const, Opaque, Value, Values, descendants
 
-VERSION = re.compile(r"(?i)opus[\W_]?\d|\d[\W_]opus")
+VERSION = r"(?i)opus[\W_]?\d|\d[\W_]opus"
 
 
 def _models(call: Call) -> Values:
@@ -125,7 +125,7 @@ def _is_menu(node: ast.AST, row: ast.AST, site: Site) -> bool:
         return False
     is_enum = not isinstance(node, ast.ClassDef) or "Enum" in "".join(map(ast.unparse, node.bases))
     names = (str(getattr(label, "value", getattr(label, "id", ""))) for label in labels)
-    return is_enum and any(map(VERSION.search, names))
+    return is_enum and any(re.search(VERSION, name) for name in names)
 
 
 def _without_stand_ins(requests: list[Request]) -> list[Request]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
@@ -41,6 +40,8 @@ class Project:
 
     def changed(self, files: Mapping[str, bytes]) -> Project:
         """The same project with other contents for some files. The rest are not parsed again."""
+        import copy  # Only `fix` comes here.
+
         other = copy.copy(self)
         other._overlay = {**self._overlay, **files}
         other._sources = {path: s for path, s in self._sources.items() if path not in files}

@@ -58,6 +58,7 @@ class Request:
         context = call.guard | model.when
         side = -MIGRATED if -MIGRATED in context else MIGRATED
         self.context: Guard = context | {side}
+        self._fields: dict[tuple[str, Value | None], Values] = {}
 
     @property
     def is_checked(self) -> bool:
@@ -98,8 +99,10 @@ class Request:
 
     def get(self, field: str, beside: Value | None = None) -> Values:
         """What a field can be; with `beside`, only when that value is sent too."""
-        routes = self.library.routes.get(field, ())
-        return [value for route in routes for value in self.at(route, beside)]
+        if (field, beside) not in self._fields:
+            routes = self.library.routes.get(field, ())
+            self._fields[field, beside] = [v for route in routes for v in self.at(route, beside)]
+        return list(self._fields[field, beside])
 
     def route_of(self, field: str, value: Value) -> Route:
         routes = self.library.routes[field]

@@ -1,6 +1,7 @@
 """The changes that rules ask for, in the API's terms. The codemods work out the edits."""
 
-from typing import NamedTuple
+from types import SimpleNamespace
+from typing import dataclass_transform
 
 from opus_migrate.lint.conversation import Replay
 from opus_migrate.lint.files.source import Site, Span
@@ -9,100 +10,105 @@ from opus_migrate.lint.tracer.records import Call, Gate, Use
 from opus_migrate.lint.tracer.values import Value
 
 
-class SwapModel(NamedTuple):
+@dataclass_transform(kw_only_default=True)
+class _Change(SimpleNamespace):
+    """Typed like a dataclass, which would take ten times as long to define at every start."""
+
+
+class SwapModel(_Change):
     site: Site
 
 
-class ExtendGate(NamedTuple):
+class ExtendGate(_Change):
     gate: Gate
 
 
-class ReplaceThinking(NamedTuple):
+class ReplaceThinking(_Change):
     value: Value
     effort: str
     keep_adaptive: bool
 
 
-class DropField(NamedTuple):
+class DropField(_Change):
     value: Value
 
 
-class RaiseLimit(NamedTuple):
+class RaiseLimit(_Change):
     value: Value | None
     limit: int
     at_least: int  # What is enough where a constant is shared with other requests.
 
 
-class AskForTool(NamedTuple):
+class AskForTool(_Change):
     choice: Value
 
 
-class PickByType(NamedTuple):
+class PickByType(_Change):
     taken: Use
     kind: str  # Empty for any block but thinking.
     position: int = 0  # Among the blocks of that kind.
 
 
-class SkipOtherDeltas(NamedTuple):
+class SkipOtherDeltas(_Change):
     read: Use
 
 
-class ReplaceIndexTest(NamedTuple):
+class ReplaceIndexTest(_Change):
     test: Use
 
 
-class UseTextProperty(NamedTuple):
+class UseTextProperty(_Change):
     read: Use
 
 
-class UseToolset(NamedTuple):
+class UseToolset(_Change):
     tool: Value
     uses: tuple[Use, ...]
     results: tuple[Value, ...]
     one_at_a_time: bool
 
 
-class ExtendThinking(NamedTuple):
+class ExtendThinking(_Change):
     key: str
     value: object
     beta: str | None = None
 
 
-class ShowProgress(NamedTuple):
+class ShowProgress(_Change):
     show: Use
     request_change: ExtendThinking
 
 
-class ReplayThinking(NamedTuple):
+class ReplayThinking(_Change):
     replay: Replay
     instead_of: Value | None = None  # A single thinking block.
 
 
-class KeepTools(NamedTuple):
+class KeepTools(_Change):
     earlier: Call
     otherwise: ExtendThinking
 
 
-class DropPrefill(NamedTuple):
+class DropPrefill(_Change):
     turn: Value
     opening: str
 
 
-class RenewTool(NamedTuple):
+class RenewTool(_Change):
     tool: Value
     kind: str
     name: str
 
 
-class DropBeta(NamedTuple):
+class DropBeta(_Change):
     name: str
 
 
-class MoveFormat(NamedTuple):
+class MoveFormat(_Change):
     value: Value
 
 
-class DeleteText(NamedTuple):
+class DeleteText(_Change):
     span: Span
 
 

@@ -14,11 +14,10 @@ from opus_migrate.rules.analysis import Analysis, Group, Tally
 from opus_migrate.rules.catalog import RULES
 from opus_migrate.rules.faults import SENT_HERE, call_span
 from opus_migrate.rules.opm001_old_model_id import RULE as OLD_MODEL_ID
-from opus_migrate.rules.rule import Fault, Finding, Rule
+from opus_migrate.rules.rule import SEVERITIES, Fault, Finding, Rule
 from opus_migrate.rules.suppression import Suppressions
 
 Progress = Callable[[str], None] | None
-SEVERITIES = ("error", "warning", "note")
 
 
 def analyse(options: Options, progress: Progress = None) -> Analysis:

@@ -24,7 +24,9 @@ def check(program: Program) -> Iterator[Fault]:
             if request.status == "old" and request.model_id:
                 new = request.model_id.moved_to(target, request.library.dotted_ids)
                 message = f"{request.model_id.model.title} is older than {target.title}"
-                fault = Fault(site.span(), message, request, f"change it to {new}", SwapModel(site))
+                fault = Fault(
+                    site.span(), message, request, f"change it to {new}", SwapModel(site=site)
+                )
                 obstacle = _obstacle(request)
                 yield fault._replace(fix=obstacle, change=None) if obstacle else fault
         if requests[0].status == "pinned" and not program.is_pinned(site):

@@ -15,7 +15,7 @@ def check(program: Program) -> Iterator[Fault]:
             if request.library.thinking_mode(request, value) == "disabled":
                 sets_effort = "effort" in request.library.routes and not request.efforts(value)
                 fix = 'remove it and set effort to "low"' if sets_effort else "remove it"
-                change = ReplaceThinking(value, "low", keep_adaptive=False)
+                change = ReplaceThinking(value=value, effort="low", keep_adaptive=False)
                 yield rejected(request, value, "thinking cannot be turned off", fix, change)
 
 

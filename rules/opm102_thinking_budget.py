@@ -17,7 +17,7 @@ def check(program: Program) -> Iterator[Fault]:
                 effort = effort_for_budget(next((b for b in budgets if isinstance(b, int)), None))
                 fix = "use adaptive thinking"
                 fix += "" if request.efforts(value) else f' with effort "{effort}"'
-                change = ReplaceThinking(value, effort, keep_adaptive=True)
+                change = ReplaceThinking(value=value, effort=effort, keep_adaptive=True)
                 yield rejected(request, value, "thinking takes no budget", fix, change)
 
 

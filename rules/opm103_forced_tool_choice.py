@@ -15,7 +15,9 @@ def check(program: Program) -> Iterator[Fault]:
         for choice in request.get("tool_choice"):
             if request.library.is_forced(request, choice):
                 fix = 'use "auto", ask for the call in the system prompt, and fail if none comes'
-                yield rejected(request, choice, "a tool cannot be forced", fix, AskForTool(choice))
+                yield rejected(
+                    request, choice, "a tool cannot be forced", fix, AskForTool(choice=choice)
+                )
         yield from _forced_by_library(request)
 
 

@@ -28,7 +28,12 @@ def check(program: Program) -> Iterator[Fault]:
         results = tuple(_results(program, requests))
         obstacle = _obstacle(requests, uses)
         for request, tool in users:
-            change = UseToolset(tool.value, uses, results, not any(map(_answers_each, results)))
+            change = UseToolset(
+                tool=tool.value,
+                uses=uses,
+                results=results,
+                one_at_a_time=not any(map(_answers_each, results)),
+            )
             fix = obstacle or "use the toolset, and dispatch and answer its calls by member"
             label = f"{tool.kind} is not supported"
             fault = rejected(request, tool.value, label, fix, None if obstacle else change)

@@ -11,9 +11,9 @@ from opus_migrate.rules.faults import call_span, entry_span, rejection
 from opus_migrate.rules.rule import Fault, Rule
 
 DROP_BLOCK = ExtendThinking(
-    "block_binding",
-    {"prefix_mismatch_behavior": "drop_block"},
-    "thinking-binding-controls-2026-08-01",
+    key="block_binding",
+    value={"prefix_mismatch_behavior": "drop_block"},
+    beta="thinking-binding-controls-2026-08-01",
 )
 COMPACT = "let the API compact the history"
 # What each kind of edit does, and the append-only way to do it.
@@ -45,7 +45,7 @@ def _fault(request: Request, rewrite: Rewrite) -> Fault:
     change: Change | None = DROP_BLOCK
     fix = f"have the API drop the stale thinking (`drop_block`). To keep the reasoning, {instead}"
     if rewrite.kind == "no tools" and rewrite.earlier.library is request.library:
-        fix, change = instead, KeepTools(rewrite.earlier, DROP_BLOCK)
+        fix, change = instead, KeepTools(earlier=rewrite.earlier, otherwise=DROP_BLOCK)
     elif request.platform == "bedrock-runtime":
         fix, change = f"{instead}: `drop_block` is unconfirmed on bedrock-runtime", None
     mark = call_span if rewrite.site == request.site else entry_span
@@ -62,10 +62,10 @@ def _partly_dropped(conversation: Conversation) -> Iterator[Fault]:
     for replay in conversation.replays:
         if has_notes and (test := conversation.filters_empty_thinking(replay)):
             span = test.span("empty thinking blocks are left out")
-            yield Fault(span, message, request, fix, ReplayThinking(replay))
+            yield Fault(span, message, request, fix, ReplayThinking(replay=replay))
         elif lone := conversation.lone_thinking(replay):
             span = lone.site.span("a turn can have several thinking blocks")
-            yield Fault(span, message, request, fix, ReplayThinking(replay, lone))
+            yield Fault(span, message, request, fix, ReplayThinking(replay=replay, instead_of=lone))
 
 
 RULE = Rule(

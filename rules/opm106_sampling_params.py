@@ -19,7 +19,7 @@ def check(program: Program) -> Iterator[Fault]:
             for value in request.get(field):
                 if value.literal != DEFAULTS.get(field) or _is_second(request, field):
                     label = f"`{field}` cannot be set"
-                    yield rejected(request, value, label, "remove it", DropField(value))
+                    yield rejected(request, value, label, "remove it", DropField(value=value))
 
 
 def _is_second(request: Request, field: str) -> bool:

@@ -12,7 +12,7 @@ from opus_migrate.rules.changes import DropPrefill
 from opus_migrate.rules.faults import rejected
 from opus_migrate.rules.rule import Fault, Rule
 
-OPENING = re.compile(r"\s*(```\w*\s*)?([\[{<].*)?", re.DOTALL)
+OPENING = r"(?s)\s*(```\w*\s*)?([\[{<].*)?"
 
 
 def check(program: Program) -> Iterator[Fault]:
@@ -24,7 +24,11 @@ def check(program: Program) -> Iterator[Fault]:
             if not _is_prefill(conversation, turn, item, history):
                 continue
             opening = _opening(conversation, turn)
-            change = DropPrefill(turn, opening) if opening and not request.call.streamed else None
+            change = (
+                DropPrefill(turn=turn, opening=opening)
+                if opening and not request.call.streamed
+                else None
+            )
             fix = "ask for the opening in the system prompt" + (
                 ", and take it off the reply" if change else " or use structured output"
             )
@@ -54,7 +58,7 @@ def _opening(conversation: Conversation, turn: Value) -> str | None:
         v for v in descendants(content, 2) if isinstance(v.thing, Const) and v.literal != "text"
     ]
     text = texts[0].literal if len(texts) == 1 else None
-    return text.strip() if isinstance(text, str) and OPENING.fullmatch(text) else None
+    return text.strip() if isinstance(text, str) and re.fullmatch(OPENING, text) else None
 
 
 RULE = Rule(

@@ -24,19 +24,22 @@ def check(program: Program) -> Iterator[Fault]:
     for request in program.checked:
         for tool in request.tools:
             if successor := SUCCESSORS.get(tool.kind):
-                label, change = f"{tool.kind} is not supported", RenewTool(tool.value, *successor)
+                label = f"{tool.kind} is not supported"
+                change = RenewTool(tool=tool.value, kind=successor[0], name=successor[1])
                 yield rejected(request, tool.value, label, f"use {successor[0]}", change)
         if any("_toolset_" in tool.kind for tool in request.tools):
             for beta in request.betas:
                 if CLASHES_WITH_TOOLSETS in beta.literal:
                     label = "this beta cannot be used with a toolset"
                     yield rejected(
-                        request, beta, label, "remove it", DropBeta(CLASHES_WITH_TOOLSETS)
+                        request, beta, label, "remove it", DropBeta(name=CLASHES_WITH_TOOLSETS)
                     )
         for value in request.get("output_format"):
             if type(value.thing) is Mapping:
                 fix = "move it to `output_config.format`"
-                yield rejected(request, value, "`output_format` has moved", fix, MoveFormat(value))
+                yield rejected(
+                    request, value, "`output_format` has moved", fix, MoveFormat(value=value)
+                )
 
 
 RULE = Rule(

@@ -50,7 +50,7 @@ def _raised(request: Request, value: Value | None) -> RaiseLimit:
     call, floor = request.call, _floor(request, value)
     in_tool_loop = bool(call.tool_kinds and call.loops) or call.operation == "tool_runner"
     usual = (STREAMED_LOOP if in_tool_loop else STREAMED) if call.streamed else UNSTREAMED
-    return RaiseLimit(value, max(usual, floor), max(UNSTREAMED, floor))
+    return RaiseLimit(value=value, limit=max(usual, floor), at_least=max(UNSTREAMED, floor))
 
 
 RULE = Rule(

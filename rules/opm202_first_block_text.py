@@ -23,8 +23,8 @@ KINDS = {
     "reasoningContent": "thinking", "input": "tool_use", "name": "tool_use", "id": "tool_use",
     "toolUse": "tool_use", "tool_use": "tool_use", "tooluse": "tool_use",
 }  # fmt: skip
-NAMES_THINKING = re.compile(r"""thinking["']|\.thinking|ThinkingBlock|reasoningContent""")
-HAS_FIELD = re.compile(r"\bthinking ?:")
+NAMES_THINKING = r"""thinking["']|\.thinking|ThinkingBlock|reasoningContent"""
+HAS_FIELD = r"\bthinking ?:"
 FIX = "pick the block by its type"
 
 
@@ -43,7 +43,9 @@ def check(program: Program) -> Iterator[Fault]:
         for pick in picks:
             kind = kinds.get(_place(pick), "")
             peers = {int(p.detail) for p in picks if kinds.get(_place(p), "") == kind}
-            change = PickByType(pick, kind, sorted(peers).index(int(pick.detail)))
+            change = PickByType(
+                taken=pick, kind=kind, position=sorted(peers).index(int(pick.detail))
+            )
             span = pick.site.span("this block is taken by position")
             yield Fault(span, message, request, FIX, change)
         yield from _unexpected_blocks(request, message)
@@ -56,7 +58,7 @@ def check(program: Program) -> Iterator[Fault]:
                 yield from _missing_field(request, use, message)
             elif use.detail == "content" and _is_taken_for_text(use, request):
                 span = use.site.span("with thinking, this is a list and not a string")
-                yield Fault(span, message, request, "use `.text`", UseTextProperty(use))
+                yield Fault(span, message, request, "use `.text`", UseTextProperty(read=use))
 
 
 def _place(pick: Use) -> Hashable:
@@ -76,7 +78,7 @@ def _unexpected_blocks(request: Request, message: str) -> Iterator[Fault]:
             if (
                 part.role == "message"
                 and "validate" in site.code
-                and not HAS_FIELD.search(site.source.text)
+                and not re.search(HAS_FIELD, site.source.text)
             ):
                 span = site.span("this model has no place for them")
                 yield Fault(
@@ -84,7 +86,7 @@ def _unexpected_blocks(request: Request, message: str) -> Iterator[Fault]:
                 )
         elif part.role == "index" and use.detail == "0":
             span = site.span("thinking takes the first index")
-            yield Fault(span, message, request, "test the delta's type", ReplaceIndexTest(use))
+            yield Fault(span, message, request, "test the delta's type", ReplaceIndexTest(test=use))
         elif part.role == "block" and part.kind == "thinking" and part.taken:
             if use.kind != "exit" and (use.kind, use.detail) != ("escape", "str"):
                 continue
@@ -93,7 +95,7 @@ def _unexpected_blocks(request: Request, message: str) -> Iterator[Fault]:
             if (
                 part.taken.part.role == "content"
                 and "text" in code
-                and not NAMES_THINKING.search(code)
+                and not re.search(NAMES_THINKING, code)
             ):
                 what = "stops here" if use.kind == "exit" else "ends up in the text"
                 yield Fault(
@@ -101,7 +103,7 @@ def _unexpected_blocks(request: Request, message: str) -> Iterator[Fault]:
                     message,
                     request,
                     FIX,
-                    PickByType(part.taken, ""),
+                    PickByType(taken=part.taken, kind=""),
                 )
 
 
@@ -123,10 +125,10 @@ def _missing_field(request: Request, use: Use, message: str) -> Iterator[Fault]:
     if part.role == "block" and part.taken and part.taken.part.role == "content":
         span = use.site.span(f"a thinking block has no `{use.detail}`")
         kind = "text" if use.detail == "text" and not request.call.tool_kinds else ""
-        yield Fault(span, message, request, FIX, PickByType(part.taken, kind))
+        yield Fault(span, message, request, FIX, PickByType(taken=part.taken, kind=kind))
     elif part.role != "event" and use.detail in ("text", "partial_json", "name", "id"):
         span = use.site.span(f"for thinking there is no `{use.detail}`")
-        yield Fault(span, message, request, "check its type first", SkipOtherDeltas(use))
+        yield Fault(span, message, request, "check its type first", SkipOtherDeltas(read=use))
 
 
 def _is_caught(use: Use) -> bool:

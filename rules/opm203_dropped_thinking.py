@@ -34,7 +34,9 @@ def check(program: Program) -> Iterator[Fault]:
                 ):
                     related.insert(0, loop.span("the turn is built from these blocks"))
                 fix = "send the thinking blocks back with the turn"
-                yield Fault(span, message, request, fix, ReplayThinking(replay), tuple(related))
+                yield Fault(
+                    span, message, request, fix, ReplayThinking(replay=replay), tuple(related)
+                )
 
 
 RULE = Rule(

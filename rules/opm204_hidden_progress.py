@@ -11,7 +11,7 @@ from opus_migrate.rules.changes import ExtendThinking, ShowProgress
 from opus_migrate.rules.faults import call_span
 from opus_migrate.rules.rule import Fault, Rule
 
-UPDATES = ExtendThinking("display", "updates", "thinking-display-updates-2026-08-18")
+UPDATES = ExtendThinking(key="display", value="updates", beta="thinking-display-updates-2026-08-18")
 
 
 def check(program: Program) -> Iterator[Fault]:
@@ -30,7 +30,9 @@ def check(program: Program) -> Iterator[Fault]:
                 message = f"{request.judged_as.title} writes its progress notes in thinking blocks"
                 fix = "ask for progress updates, and show those blocks too"
                 span = call_span(use.site, "this goes quiet between tool calls")
-                yield Fault(span, message, request, fix, ShowProgress(use, UPDATES))
+                yield Fault(
+                    span, message, request, fix, ShowProgress(show=use, request_change=UPDATES)
+                )
 
 
 def _is_between_calls(request: Request, use: Use, follower: Call | None) -> bool:

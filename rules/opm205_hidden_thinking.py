@@ -21,7 +21,7 @@ def check(program: Program) -> Iterator[Fault]:
             message = (
                 f"{request.judged_as.title} returns empty thinking unless a summary is asked for"
             )
-            change = ExtendThinking("display", "summarized")
+            change = ExtendThinking(key="display", value="summarized")
             span = use.site.span("this is empty")
             yield Fault(span, message, request, 'set `display` to "summarized"', change)
 

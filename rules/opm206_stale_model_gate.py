@@ -34,7 +34,7 @@ def check(program: Program) -> Iterator[Fault]:
         )
         span = gate.site.span(f"it matches {subject.value} only" if gate.old else "")
         related = (gate.operand.origin.span("the old model is named here"),)
-        yield Fault(span, message, request, fix, ExtendGate(gate), related)
+        yield Fault(span, message, request, fix, ExtendGate(gate=gate), related)
 
 
 def _requests(program: Program, value: Value) -> list[Request]:

@@ -25,13 +25,10 @@ def check(program: Program) -> Iterator[Fault]:
 def _is_attended_or_checked(conversation: Conversation) -> bool:
     request, previous = conversation.request, conversation.previous
     names = [name.literal for tool in request.tools for name in request.child(tool.value, "name")]
-    is_handler = bool(getattr(request.trace.unit.node, "decorator_list", None))
     goes_on_after_text = previous and not previous.outcomes["tool_use"] <= request.context
     is_forced = any(request.library.is_forced(request, v) for v in request.get("tool_choice"))
     has_finish = any(FINISHING_TOOL.search(str(name)) for name in names)
-    return bool(
-        request.trace.asks_person or is_handler or goes_on_after_text or is_forced or has_finish
-    )
+    return bool(request.trace.has_person or goes_on_after_text or is_forced or has_finish)
 
 
 RULE = Rule(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 
 from opus_migrate.lint.files.source import Source, Span
 from opus_migrate.lint.models import DOCS
@@ -34,7 +35,7 @@ def check(program: Program) -> Iterator[Fault]:
     for request in program.checked:
         for value in _texts(request):
             source = value.origin.source
-            for match in re.finditer(ANY_PHRASE, value.literal, re.IGNORECASE):
+            for match in _phrases(value.literal):
                 near = source.text.find(match[0], *source.bounds(value.origin.node))
                 start = near if near >= 0 else source.text.find(match[0])
                 if start >= 0 and (value.origin, match.lastindex) not in seen:
@@ -42,8 +43,15 @@ def check(program: Program) -> Iterator[Fault]:
                     yield _fault(source, start, match, request)
     for path in program.project.others.get("CLAUDE.md", ()):
         source = program.project.plain_text(path)
-        for match in re.finditer(ANY_PHRASE, source.text, re.IGNORECASE):
+        for match in _phrases(source.text):
             yield _fault(source, match.start(), match, None)
+
+
+@cache
+def _phrases(text: str) -> list[re.Match[str]]:
+    """Many requests share a prompt, and most prompts have none of the phrases' key words."""
+    has_word = any(word in text.lower() for word in ("think", "reason", "thought", "scratchpad"))
+    return list(re.finditer(ANY_PHRASE, text, re.IGNORECASE)) if has_word else []
 
 
 def _texts(request: Request) -> Iterator[Value]:
@@ -72,7 +80,7 @@ def _fault(source: Source, start: int, match: re.Match[str], request: Request | 
         first = start - len(opening[1])
         # At the end of the text, the space before the sentence goes with it.
         first -= source.text[first - 1] == " " and not sentence[0].endswith(" ")
-        change = DeleteText(Span(source, first, sentence.end()))
+        change = DeleteText(span=Span(source, first, sentence.end()))
     fix = "take it out" + (" (--unsafe-fixes does)" if change else "")
     return Fault(span, "this prompt tells the model how to think", request, fix, change)
 

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from opus_migrate.rules.changes import Change
 
 Severity = Literal["error", "warning", "note"]
+SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
 
 
 class Fault(NamedTuple):

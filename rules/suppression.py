@@ -12,7 +12,7 @@ from opus_migrate.lint.files.source import Edit, Source, Span
 from opus_migrate.rules.rule import Finding, Rule
 
 MARKER = "opus-migrate:"
-COMMENT = re.compile(r"#\s*opus-migrate:\s*ignore\[([^\]\n]*)\]")
+COMMENT = r"#\s*opus-migrate:\s*ignore\[([^\]\n]*)\]"
 
 
 class Ignore(NamedTuple):
@@ -46,7 +46,7 @@ class Comments:
     @cached_property
     def by_line(self) -> dict[int, list[Ignore]]:
         found, source = defaultdict(list), self.source
-        for match in COMMENT.finditer(source.text) if MARKER in source.text else ():
+        for match in re.finditer(COMMENT, source.text) if MARKER in source.text else ():
             if not self._in_string(match.start()):
                 for name in re.finditer(r"[^\s,]+", match[1]):
                     span = Span(source, match.start(1) + name.start(), match.start(1) + name.end())

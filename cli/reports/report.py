@@ -8,14 +8,13 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from opus_migrate.reports.rows import row_in
 from opus_migrate.reports.text import relative_to
+from opus_migrate.rules.rule import SEVERITIES
 
 if TYPE_CHECKING:
     from opus_migrate.codemods.migration import Migration
     from opus_migrate.lint.files.source import Span
     from opus_migrate.rules.analysis import Analysis
-    from opus_migrate.rules.rule import Finding, Severity
-
-SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
+    from opus_migrate.rules.rule import Finding
 
 
 class Report(NamedTuple):

@@ -2,9 +2,10 @@
 
 from collections import Counter
 
-from opus_migrate.reports.report import SEVERITIES, Report
+from opus_migrate.reports.report import Report
 from opus_migrate.reports.text import at_row, count, first_few
 from opus_migrate.rules.analysis import Analysis
+from opus_migrate.rules.rule import SEVERITIES
 
 
 def summary_lines(report: Report) -> list[str]:

@@ -8,12 +8,12 @@ from opus_migrate.lint.files.source import Span
 
 # Control characters, those that reorder text, and the bracket of `##[command]`, which GitHub's
 # and Azure's runners obey anywhere in a line.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]|(?<=##)\\[|(?<=##vso)\\[")
+_UNPRINTABLE = "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]|(?<=##)\\[|(?<=##vso)\\["
 
 
 def printable(text: str) -> str:
     """One line that a terminal or a CI log shows, and does not act on."""
-    return _UNPRINTABLE.sub(_escape, text)
+    return text if text.isprintable() and "##" not in text else re.sub(_UNPRINTABLE, _escape, text)
 
 
 def _escape(match: re.Match[str]) -> str:

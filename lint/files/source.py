@@ -124,7 +124,13 @@ class Source:
 
     @cached_property
     def parents(self) -> dict[ast.AST, ast.AST]:
-        return {child: node for node in ast.walk(self.tree) for child in ast.iter_child_nodes(node)}
+        found: dict[ast.AST, ast.AST] = {}
+        nodes: list[ast.AST] = [self.tree]
+        for node in nodes:  # It grows; `ast.walk` would list every node's children twice.
+            for child in ast.iter_child_nodes(node):
+                found[child] = node
+                nodes.append(child)
+        return found
 
     def stores(self, scope: ast.AST) -> dict[str, list[ast.Name]]:
         if scope not in self._stores:

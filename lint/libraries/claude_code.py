@@ -19,9 +19,7 @@ if TYPE_CHECKING:
     from opus_migrate.lint.tracer.core import Tracer
 
 ALIASES = ("opus", "best", "opusplan", "opus[1m]")
-PROJECT_FILE = re.compile(
-    r"/\.claude/(settings[^/]*\.json|(agents|commands)/.+\.md|skills/.+/SKILL\.md)$"
-)
+PROJECT_FILE = r"/\.claude/(settings[^/]*\.json|(agents|commands)/.+\.md|skills/.+/SKILL\.md)$"
 MODEL_VARIABLES = (
     "ANTHROPIC_MODEL", "ANTHROPIC_DEFAULT_MODEL", "ANTHROPIC_DEFAULT_OPUS_MODEL",
     "CLAUDE_CODE_SUBAGENT_MODEL", "ANTHROPIC_CUSTOM_MODEL_OPTION",
@@ -104,7 +102,7 @@ class ClaudeCodeAdapter(Adapter):
         return (
             path
             for path in inside
-            if PROJECT_FILE.search(path.replace(os.sep, "/"))
+            if re.search(PROJECT_FILE, path.replace(os.sep, "/"))
             and re.search(rb"opus|best", project.read(path))
         )
 

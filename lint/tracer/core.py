@@ -193,7 +193,10 @@ class Tracer:
 
     def force(self, values: Values, steps: int = STEPS_IN_PASSING) -> Values:
         """Work out what is lazy. Deferred calls are entered for so many steps; the rest stay."""
-        if not any(isinstance(value.thing, Lazy) for value in values):
+        for value in values:  # The tracer's most frequent test, so it makes no generator.
+            if type(value.thing) is Lazy:
+                break
+        else:
             return values
         trace, outer, found = self.trace, self.trace.force_until, []
         trace.force_until = trace.steps + steps if outer is None else outer if steps else 0

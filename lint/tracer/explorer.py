@@ -50,6 +50,7 @@ from opus_migrate.lint.tracer.values import (
 
 MAX_METHOD_FILES = 40  # A method name found in more files than this is too common to follow.
 MAX_WAVES = 64
+AUDIENCE_LEVELS = 2
 # How much code is read for the callers of requests that have no Opus ID in view so far.
 MAX_BYTES_ON_CHANCE, MAX_STEPS_ON_CHANCE = 2_000_000, 60_000
 STEPS_FOR_A_CALL = 300  # What it costs to record a request, in steps.
@@ -64,6 +65,8 @@ class Export(NamedTuple):
     is_member: bool = False
     on_chance: bool = False  # Nothing yet shows that Opus is involved.
     passed_on_from: Source | None = None
+    # A tool loop, and the callers between, whose users are only read for signs of a person.
+    audience_of: tuple[Trace, int] | None = None
 
 
 class Explorer:
@@ -94,7 +97,11 @@ class Explorer:
             wave = [
                 e for e in wave if not e.on_chance or self.steps_on_chance <= MAX_STEPS_ON_CHANCE
             ]
-            for unit, exports in self._users(wave).items():
+            for unit, used in self._users(wave).items():
+                self._look_for_person(unit, used)
+                exports = [export for export in used if not export.audience_of]
+                if not exports:
+                    continue
                 known = self.known_when_run.get(unit.node)
                 is_new = known is None or any(self.t.hot.get(e.name, -1) >= known for e in exports)
                 on_chance = all(export.on_chance for export in exports)
@@ -112,6 +119,17 @@ class Explorer:
             source.complete()
         self.project.note_faults()
         return list(self.t.traces.values())
+
+    def _look_for_person(self, unit: Unit, used: list[Export]) -> None:
+        for trace, level in (export.audience_of for export in used if export.audience_of):
+            trace.has_person |= units.has_person(unit)
+            if not trace.has_person and level < AUDIENCE_LEVELS:
+                self._ask_audience(unit, trace, level + 1)
+
+    def _ask_audience(self, unit: Unit, trace: Trace, level: int) -> None:
+        if name := getattr(unit.node, "name", ""):
+            is_member = bool(unit.classes)
+            self.exports.append(Export(name, unit.source, is_member, audience_of=(trace, level)))
 
     def _seeds(self) -> Iterator[Unit]:
         project = self.project
@@ -183,8 +201,9 @@ class Explorer:
             for export in exports if path in project.unreadable else ():
                 home = export.passed_on_from or export.source
                 self.t.traces[Site(home, home.outline)].needed.append(source)
-            users = list(units.users(source, names))
-            found.update(dict.fromkeys(users, exports))
+            users = units.users(source, names)
+            for unit, used in users.items():
+                found[unit] = [export for export in exports if export.name in used]
             if not users:  # It may pass the name on.
                 self.exports += [
                     e._replace(source=source, passed_on_from=e.passed_on_from or e.source)
@@ -312,6 +331,9 @@ class Explorer:
             self.exports.append(Export(function.name, source, bool(unit.classes)))
         elif trace.has_open_gate:
             self.gate_exports.append(Export(function.name, source, bool(unit.classes)))
+        trace.has_person |= units.is_handler(unit)
+        if loose_ends.needs_audience(trace):
+            self._ask_audience(unit, trace, 1)
 
     def _export_globals(self, frame: Frame) -> None:
         t = self.t

@@ -131,8 +131,10 @@ def comprehension(t: Tracer, node: Comprehension) -> Values:
 
     first = t.eval(node.generators[0].iter)
     # A call inside may be a request, which must not wait until someone needs the result.
-    has_call = any(isinstance(child, ast.Call) for child in ast.walk(node))
-    return compute() if has_call else t.when_needed(node, first, compute)
+    is_waiting = any(isinstance(value.thing, Lazy) for value in first)
+    if is_waiting and not any(isinstance(child, ast.Call) for child in ast.walk(node)):
+        return t.when_needed(node, first, compute)
+    return compute()
 
 
 def conditional(t: Tracer, node: ast.IfExp) -> Values:

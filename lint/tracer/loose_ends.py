@@ -26,13 +26,16 @@ def is_open(call: Call) -> bool:
         return False
     depths = {"messages": 1, "system": 0 if call.tool_kinds else -1, "tools": 1}
     fields = [(None, call.arguments.unknown), *call.arguments.entries.items()]
-    # The caller of a tool loop shows whether a person takes part in it.
-    is_own_loop = bool(call.tool_kinds and call.loops) and len(call.stack) < 3
-    return is_own_loop or any(
+    return any(
         isinstance(value.thing, Opaque) and value.thing.is_open
         for key, values in fields
         for value in descendants(values, depths.get(str(key), 2))
     )
+
+
+def needs_audience(trace: Trace) -> bool:
+    """Whether it has a tool loop, and only its callers can show that a person takes part."""
+    return not trace.has_person and any(call.tool_kinds and call.loops for call in trace.calls)
 
 
 def passes_on_reply(trace: Trace) -> bool:

@@ -15,6 +15,7 @@ from opus_migrate.lint.tracer import (
     replies,
     settings,
     standard_library,
+    units,
 )
 from opus_migrate.lint.tracer.known_calls import HANDLERS
 from opus_migrate.lint.tracer.records import Handoff
@@ -35,11 +36,9 @@ from opus_migrate.lint.tracer.values import (
 if TYPE_CHECKING:
     from opus_migrate.lint.tracer.core import Tracer
 
-CHANGES_EACH_TIME = re.compile(
-    r"\.(now|utcnow|today|input)$|^time\.(time|ctime|strftime|monotonic)$|^random\.|^uuid\."
-)
-ASKS_PERSON = re.compile(r"input$|^ask$|^prompt(_async)?$|^receive|^recv$|^listen$|^confirm$")
-RUNS_ARGUMENT = re.compile(r"to_thread|executor|submit|run_sync|retry|backoff|Thread|task|start")
+CHANGING_NAMES = frozenset({"now", "utcnow", "today", "input"})
+CHANGING_PATHS = ("time.time", "time.ctime", "time.strftime", "time.monotonic", "random.", "uuid.")
+RUNS_ARGUMENT = r"to_thread|executor|submit|run_sync|retry|backoff|Thread|task|start"
 # These record or display a model's name, and send no request.
 BYSTANDERS = frozenset({
     "attr", "attrs", "click", "discord", "django", "fastapi", "flask", "gradio", "langfuse",
@@ -68,7 +67,7 @@ def call(t: Tracer, callee: Value, args: Args, node: ast.AST) -> Values:
     if found := _run_callable(t, thing, args, node):
         return found
     _note_handoff(t, thing, args, node)
-    t.trace.asks_person |= bool(ASKS_PERSON.search(name))
+    t.trace.has_person |= units.asks_person(name)
     inputs = args.values
     if t.trace.follows_reply:
         is_callback = thing.path in ("?parameter", "?attribute")
@@ -81,7 +80,7 @@ def result_of(t: Tracer, callee: Value, args: Args) -> Opaque:
     is_text = thing.name in ("dumps", "read_text", "format", "strip", "join")
     result = Opaque(f"{thing.path}()", [callee, *args.values], "str" if is_text else "")
     result.base, result.args, result.is_override = thing, args, thing.is_override
-    if CHANGES_EACH_TIME.search(thing.path):
+    if thing.name in CHANGING_NAMES or thing.path.startswith(CHANGING_PATHS):
         result.serial = next(t.clock)
     return result
 
@@ -167,11 +166,13 @@ def _run_callable(t: Tracer, runner: Opaque, args: Args, node: ast.AST) -> Value
         rest = args.positional[index + 1 :]
         if runner.name in ("map", "imap", "imap_unordered") and senders:
             return HANDLERS["builtins.map"](t, args, node)
-        if RUNS_ARGUMENT.search(runner.name) and any(isinstance(v.thing, Function) for v in values):
+        if any(isinstance(v.thing, Function) for v in values) and re.search(
+            RUNS_ARGUMENT, runner.name
+        ):
             senders = values
         if not senders:
             continue
-        if rest or args.keywords.entries or RUNS_ARGUMENT.search(runner.name):
+        if rest or args.keywords.entries or re.search(RUNS_ARGUMENT, runner.name):
             return t.call(senders, Args(rest, args.keywords, starred=not rest), node)
         is_lambda = isinstance(getattr(senders[0].thing, "node", None), ast.Lambda)
         return t.apply(senders, [], node) if is_lambda else senders  # Else it is a decorator.

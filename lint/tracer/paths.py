@@ -21,10 +21,15 @@ def both(first: Guard, second: Guard) -> Guard:
     return first | second
 
 
+@lru_cache(maxsize=4096)
+def _negated(guard: Guard) -> Guard:
+    return frozenset(map(neg, guard))
+
+
 def compatible(first: Guard, second: Guard) -> bool:
     if len(first) > len(second):
         first, second = second, first
-    return second.isdisjoint(map(neg, first))
+    return not first or second.isdisjoint(_negated(first))
 
 
 class Branch:

@@ -171,7 +171,7 @@ class Trace:
         self.returns: Values = []
         self.has_open_gate = False
         self.follows_reply = False
-        self.asks_person = False
+        self.has_person = False  # Someone answers between the turns of its loops.
         self.gave_up = False
         self.steps = 0
         self.force_until: int | None = None

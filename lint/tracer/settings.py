@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from opus_migrate.lint.tracer.core import Tracer
 
 DATA_SUFFIXES = (".yaml", ".yml", ".json", ".toml")
-SETTING = re.compile(r".*claude.*|[\d.]+")
+SETTING = r".*claude.*|[\d.]+"
 
 
 def data_file(t: Tracer, path: str) -> Values:
@@ -49,7 +49,7 @@ def environment(t: Tracer, names: Values, default: Values, node: ast.AST) -> Val
         if isinstance(table.thing, Mapping)
         for value in table.thing.get(name)
         # Keys and placeholders are of no use here, and must never reach a report.
-        if SETTING.fullmatch(str(value.literal)) or ("MODEL" in name and path.endswith(".env"))
+        if re.fullmatch(SETTING, str(value.literal)) or ("MODEL" in name and path.endswith(".env"))
     ]
     default = [value for value in default if value.literal not in (None, "")]
     return t.overridable(t.choice(t.hop(found + default, node)), node, f"env {name}")

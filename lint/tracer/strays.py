@@ -18,8 +18,8 @@ from opus_migrate.lint.tracer.search import Importers
 from opus_migrate.lint.tracer.units import is_test
 from opus_migrate.lint.tracer.values import parts_in
 
-FIRST_BLOCK = re.compile(rb"""content(?:["']\])?\[0\]""")
-OTHER_CONTENT = re.compile(r"call_tool|read_resource|\.threads\.")  # MCP's and OpenAI's.
+FIRST_BLOCK = rb"""content(?:["']\])?\[0\]"""
+OTHER_CONTENT = r"call_tool|read_resource|\.threads\."  # MCP's and OpenAI's.
 
 
 def _lost_replies(t: Tracer) -> Iterator[Part]:
@@ -57,7 +57,7 @@ def attach_stray_readers(t: Tracer, importers: Importers) -> None:
     for site, reply in lost.items():
         home = str(site.source.path)
         for path in dict.fromkeys([home, *parsed, *importers.of(importers.top(home))]):
-            if not FIRST_BLOCK.search(project.python[path]) or (
+            if not re.search(FIRST_BLOCK, project.python[path]) or (
                 path != home and is_test(path, project.options.root)
             ):
                 continue
@@ -66,7 +66,7 @@ def attach_stray_readers(t: Tracer, importers: Importers) -> None:
                 assert isinstance(pick.node, ast.Subscript)
                 code = source.text if pick.scope is source.tree else source.code(pick.scope)
                 is_plain = isinstance(pick.node.value, ast.Subscript)
-                if pick.node in traced or OTHER_CONTENT.search(code):
+                if pick.node in traced or re.search(OTHER_CONTENT, code):
                     continue
                 reader = Part(reply.call, reply.shape)
                 reader.plain = is_plain

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from opus_migrate.lint.files.source import Source
 
 TEST_FILE = re.compile(r"(^|[\\/])(tests?[\\/]|test_[^\\/]*$|conftest\.py$)|_test\.py$")
+ASKING_NAMES = frozenset({"ask", "prompt", "prompt_async", "recv", "listen", "confirm"})
 
 
 class Unit(NamedTuple):
@@ -22,6 +23,23 @@ class Unit(NamedTuple):
 
 def is_test(path: str, root: object) -> bool:
     return bool(TEST_FILE.search(path.removeprefix(str(root) + os.sep)))
+
+
+def asks_person(callee: str) -> bool:
+    return callee in ASKING_NAMES or callee.endswith("input") or callee.startswith("receive")
+
+
+def is_handler(unit: Unit) -> bool:
+    """Whether a framework calls it, as for a chat message."""
+    return bool(getattr(unit.node, "decorator_list", None))
+
+
+def has_person(unit: Unit) -> bool:
+    """Whether its own code shows that a person takes part."""
+    is_module, source = isinstance(unit.node, ast.Module), unit.source
+    parts = [n for n in source.outline.body if not hasattr(n, "name")] if is_module else [unit.node]
+    called = (name for part in parts for name in re.findall(r"(\w+)\(", source.code(part)))
+    return is_handler(unit) or any(map(asks_person, called))
 
 
 def _first_line(node: ast.stmt) -> int:
@@ -46,33 +64,40 @@ def locate(source: Source, line: int) -> tuple[Unit, ast.stmt] | None:
     return found
 
 
-def mentions(source: Source, pattern: str) -> Iterator[tuple[Unit, ast.stmt, int]]:
-    lines = dict.fromkeys(
-        source.line_at(match.end() - 1) for match in re.finditer(pattern, source.text)
-    )
-    for line in lines:
+def mentions(source: Source, pattern: str) -> Iterator[tuple[Unit, ast.stmt, int, str]]:
+    """Each line that matches, with its unit, its statement and the text that matched."""
+    matches = re.finditer(pattern, source.text)
+    for line, text in dict.fromkeys((source.line_at(m.end() - 1), m[0]) for m in matches):
         if (found := locate(source, line)) and not source.line(line).lstrip().startswith("#"):
-            yield *found, line
+            yield *found, line, text
 
 
-def users(source: Source, names: Iterable[str]) -> Iterator[Unit]:
-    """The units that use these names, or aliases that the file imports them under."""
-    names = set(names)
-    words = "|".join(map(re.escape, sorted(names)))
-    names.update(re.findall(rf"(?:{words}) +as +(\w+)", source.text))
-    pattern = "|".join(rf"{name}\b(?<![\w]{name})(?<!def {name})" for name in sorted(names))
-    for unit, statement, line in mentions(source, pattern):
-        is_header = isinstance(statement, ast.ClassDef) and line == statement.lineno
-        if is_header and isinstance(statement, ast.ClassDef):
-            if statement.name not in names or statement.decorator_list:  # It may be registered.
-                yield unit
-        elif not isinstance(statement, ast.Import | ast.ImportFrom) and not is_text(statement):
-            yield unit
+def users(source: Source, names: Iterable[str]) -> dict[Unit, set[str]]:
+    """The units that use these names, or aliases that the file imports them under, and which."""
+    meanings = {name: {name} for name in names}
+    for name in list(meanings):
+        for alias in (
+            re.findall(rf"{name} +as +(\w+)", source.text) if f"{name} " in source.text else ()
+        ):
+            meanings.setdefault(alias, set()).add(name)
+    pattern = "|".join(rf"{name}\b(?<![\w]{name})(?<!def {name})" for name in sorted(meanings))
+    found: dict[Unit, set[str]] = {}
+    for unit, statement, line, word in mentions(source, pattern):
+        if isinstance(statement, ast.ClassDef) and line == statement.lineno:
+            # A decorator may register the class.
+            is_use = statement.name not in meanings or bool(statement.decorator_list)
+        else:
+            is_use = not isinstance(statement, ast.Import | ast.ImportFrom) and not is_text(
+                statement
+            )
+        if is_use:
+            found.setdefault(unit, set()).update(meanings[word])
+    return found
 
 
 def starting_at(source: Source, pattern: str, entry_names: set[str]) -> Iterator[Unit]:
     """The units with a line that matches. For an import, those that use what it imports."""
-    for unit, statement, _ in mentions(source, pattern):
+    for unit, statement, *_ in mentions(source, pattern):
         if isinstance(statement, ast.Import | ast.ImportFrom):
             is_module = isinstance(statement, ast.Import)
             aliases = [
