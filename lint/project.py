@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from opus_migrate.lint.files.listing import list_files
 from opus_migrate.lint.files.read import is_env_file, read_source
 from opus_migrate.lint.files.source import Source, Unreadable
-from opus_migrate.lint.models import BY_ID
+from opus_migrate.lint.models import BY_ID, OPUS_ID
 from opus_migrate.lint.module_index import ModuleIndex, closeness
 from opus_migrate.lint.options import Options
 from opus_migrate.lint.parallel import Found, search_files
@@ -135,7 +135,7 @@ class Project:
 
         path = max(self.others.get(parts[-1], ()), key=fit, default=None)
         if path and path not in self._sources and len(self.read(path)) > MAX_DATA_BYTES:
-            if b"claude" not in self.read(path):
+            if not OPUS_ID.search(self.read(path).decode("latin-1")):
                 return None
             self.unreadable[path] = Unreadable(
                 "it is larger than 1 MB, the limit for settings that code loads"

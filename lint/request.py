@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple
@@ -10,7 +11,7 @@ from opus_migrate.lint.files.source import Site
 from opus_migrate.lint.libraries.library import Route
 from opus_migrate.lint.models import parse_id
 from opus_migrate.lint.project import Project
-from opus_migrate.lint.tracer.paths import MIGRATED, Guard, compatible
+from opus_migrate.lint.tracer.paths import MIGRATED, Guard, can_hold, compatible
 from opus_migrate.lint.tracer.records import Call, Trace, Use
 from opus_migrate.lint.tracer.values import (
     ABSENT,
@@ -40,6 +41,14 @@ ENVELOPE = frozenset({
 class Tool(NamedTuple):
     value: Value
     kind: str  # Its `type`; empty for a custom tool.
+
+
+def _adds_to_block(statement: ast.stmt) -> bool:
+    """`block["thinking"] += ...`, as where a block is put together from a stream."""
+    match statement:
+        case ast.AugAssign(ast.Subscript(slice=ast.Constant("thinking"))):
+            return True
+    return False
 
 
 class Request:
@@ -78,7 +87,13 @@ class Request:
             return []
         when = holder.when | self.context
         found = holder.thing.entries.get(key) or [holder.holding(ABSENT)]
-        return [value.under(when) for value in found if compatible(value.when, when)]
+        return [value.under(when) for value in found if self._can_be(value.when, when)]
+
+    def _can_be(self, guard: Guard, context: Guard) -> bool:
+        return guard <= context or (
+            compatible(guard, context)
+            and can_hold(guard - context, context | guard, self.call.cases)
+        )
 
     def child(self, holder: Value, key: str) -> Values:
         return [value for value in self.entries(holder, key) if self._is_sent(value)]
@@ -171,6 +186,7 @@ class Request:
             if getattr(use.part.shape.fields.get(use.detail), "role", "") == "thinking"
             and use.site.node not in tested
             and use.site.statement not in copied
+            and not (copied and _adds_to_block(use.site.statement))
         ]
 
     @cached_property

@@ -93,6 +93,10 @@ def _is_a_setting(source: Source, start: int, end: int) -> bool:
     if "#" in before:
         return False
     is_value = re.search(r"""[^=!]=\s*["'][\w.:/]*$|:\s*["'][\w.:/]*$""", before)
+    # The first field of a record, such as an enum's member with a price.
+    is_value = is_value or re.search(
+        r"""\w = \(\s*["'][\w.:/]*$""", source.text[max(start - 80, 0) : start]
+    )
     return not source.is_python or bool(is_value and source.text[end : end + 1] in "\"'")
 
 

@@ -22,6 +22,7 @@ def check(program: Program) -> Iterator[Fault]:
             if request.library.role(request, turn) != "assistant":
                 continue
             if not _is_prefill(conversation, turn, item, history):
+                yield from _left_open(conversation, turn, item, history)
                 continue
             opening = _opening(conversation, turn)
             change = (
@@ -49,7 +50,22 @@ def _is_prefill(conversation: Conversation, turn: Value, item: Item, history: Se
     is_logged = any(
         getattr(s, "original", 0) is history.original for c in earlier for s in c.turn_prints
     )
-    return set(loops) <= set(request.call.loops) and not is_logged
+    # A loop that always adds a question and then an answer ends on an answer.
+    last = conversation.items(history)[-2:]
+    is_pair = len(last) == 2 and last[1] is item and last[0].when == item.when
+    return (is_pair or set(loops) <= set(request.call.loops)) and not is_logged
+
+
+def _left_open(
+    conversation: Conversation, turn: Value, item: Item, history: Seq
+) -> Iterator[Fault]:
+    """A loop that adds a question and perhaps an answer. Only the data says how it ends."""
+    request, last = conversation.request, conversation.items(history)[-2:]
+    is_built = set(getattr(turn.thing, "loops", ())) - set(request.call.loops)
+    if is_built and last[-1] is item and last[0].when < item.when and not parts_in([turn], 4):
+        message = f"if this is the last turn, {request.judged_as.title} rejects it with a 400"
+        fix = "make sure that the user's turn comes last"
+        yield Fault(turn.origin.span(), message, request, fix, severity="note")
 
 
 def _opening(conversation: Conversation, turn: Value) -> str | None:

@@ -6,11 +6,12 @@ import ast
 import os
 import re
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from opus_migrate.lint.libraries.library import Adapter, Ignored, Library, Route
+from opus_migrate.lint.libraries.library import Adapter, Ignored, Library, Requirement, Route
 from opus_migrate.lint.models import effort_for_budget
-from opus_migrate.lint.tracer import sending
+from opus_migrate.lint.tracer import constants, sending
 from opus_migrate.lint.tracer.values import Args, Const, Mapping, Opaque, Value, Values
 
 if TYPE_CHECKING:
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
     from opus_migrate.lint.request import Request
     from opus_migrate.lint.tracer.core import Tracer
 
+FIRST_RELEASE, FIRST_SDK = "2.1.280", "0.2.158"  # The second is the first wheel with the first.
+FLAGS = {"--model": "model", "--fallback-model": "fallback_model", "--effort": "effort"}
 ALIASES = ("opus", "best", "opusplan", "opus[1m]")
 PROJECT_FILE = r"/\.claude/(settings[^/]*\.json|(agents|commands)/.+\.md|skills/.+/SKILL\.md)$"
 MODEL_VARIABLES = (
@@ -38,6 +41,18 @@ class ClaudeCode(Library):
             "effort": ((effort_key,), ("env", "CLAUDE_CODE_EFFORT_LEVEL")),
             "system": (("system_prompt",),),
         }
+
+    def requirements(self, request: Request) -> Iterator[Requirement]:
+        is_sdk = self is OPTIONS and request.site.source.is_python
+        if is_sdk and request.id_site and not request.at(("cli_path",)):
+            reason = f"it bundles a Claude Code older than {FIRST_RELEASE}"
+            yield Requirement("claude-agent-sdk", FIRST_SDK, reason)
+
+    def caveats(self, request: Request) -> Iterator[str]:
+        yield (
+            f"Claude Code knows Opus 5.5 from {FIRST_RELEASE}, which claude-agent-sdk bundles from "
+            f"{FIRST_SDK}. A later model may need a later release."
+        )
 
     def ignored_settings(self, request: Request) -> Iterator[Ignored]:
         main = request.at(("model",))
@@ -66,7 +81,7 @@ def _number(value: Value) -> int | None:
     return int(value.literal) if str(value.literal).isdigit() else None
 
 
-SETTINGS, OPTIONS = ClaudeCode("effortLevel"), ClaudeCode("effort")
+SETTINGS, OPTIONS, COMMAND = ClaudeCode("effortLevel"), ClaudeCode("effort"), ClaudeCode("effort")
 
 
 def _send(t: Tracer, library: Library, table: Mapping, node: ast.AST) -> None:
@@ -86,8 +101,8 @@ class ClaudeCodeAdapter(Adapter):
         "ClaudeAgentOptions", "ClaudeCodeOptions", "AgentDefinition", "ThinkingConfigDisabled",
         "ThinkingConfigEnabled", "ThinkingConfigAdaptive",
     })  # fmt: skip
-    needles = (b"claude_agent_sdk", b"claude_code_sdk")
-    lines = r"Claude(?:Agent|Code)Options\(|AgentDefinition\("
+    needles = (b"claude_agent_sdk", b"claude_code_sdk", b'"--model"', b"'--model'")
+    lines = r"""Claude(?:Agent|Code)Options\(|AgentDefinition\(|[\[,]\s*["']--model["']"""
 
     def recognise(self, t: Tracer, callee: Opaque, args: Args, node: ast.AST) -> Values | None:
         if not callee.path.startswith(self.packages) or callee.name not in self.names:
@@ -96,6 +111,20 @@ class ClaudeCodeAdapter(Adapter):
             return [t.value(args.keywords, node)]
         _send(t, OPTIONS, args.keywords, node)
         return t.unknown(node)
+
+    def read_command(self, t: Tracer, words: list[Values], node: ast.AST) -> bool:
+        table = t.mapping(node)
+        for flag, values in pairwise(words):
+            if key := next((FLAGS.get(str(word.literal)) for word in flag), None):
+                table.entries[key] = t.force(values)
+        if "model" not in table.entries:
+            return False
+        program = t.force(words[0])
+        names = [*(text.literal for text in constants.texts(t, program)), program[0].site.code]
+        is_claude = any("claude" in name.lower() for name in names)
+        if is_claude:
+            _send(t, COMMAND, table, node)
+        return is_claude
 
     def config_files(self, project: Project) -> Iterable[str]:
         inside = (path for path in project.paths if ".claude" in path)

@@ -138,6 +138,10 @@ class Library:
     def requirements(self, request: Request) -> Iterator[Requirement]:
         return iter(())
 
+    def caveats(self, request: Request) -> Iterator[str]:
+        """What `fix` has to say about a request that it moves, because code cannot show it."""
+        return iter(())
+
     def ignored_settings(self, request: Request) -> Iterator[Ignored]:
         return iter(())
 
@@ -152,6 +156,10 @@ class Adapter:
 
     def recognise(self, t: Tracer, callee: Opaque, args: Args, node: ast.AST) -> Values | None:
         raise NotImplementedError
+
+    def read_command(self, t: Tracer, words: list[Values], node: ast.AST) -> bool:
+        """Record the request that a command line makes, and say whether it makes one."""
+        return False
 
     def config_files(self, project: Project) -> Iterable[str]:
         return ()

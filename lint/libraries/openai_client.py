@@ -72,7 +72,7 @@ class OpenRouter(Chat):
         ),
         "effort": (("extra_body", "reasoning", "effort"), ("reasoning_effort",)),
     }
-    certain = dotted_ids = True
+    certain = counted = dotted_ids = True
 
     def write_route(self, request: Request, field: str) -> Route | None:
         return None if field == "thinking" else super().write_route(request, field)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from opus_migrate.lint.libraries.bedrock import Bedrock, extra_routes
@@ -11,6 +12,7 @@ from opus_migrate.lint.tracer import sending
 from opus_migrate.lint.tracer.values import Args, Opaque, Values
 
 if TYPE_CHECKING:
+    from opus_migrate.lint.request import Request
     from opus_migrate.lint.tracer.core import Tracer
 
 
@@ -22,6 +24,12 @@ class Strands(Bedrock):
         "model": (("model_id",),),
     }
     sends_thinking = False
+
+    def caveats(self, request: Request) -> Iterator[str]:
+        yield (
+            "Strands cuts a long conversation by default, and thinking replayed after a cut is "
+            "rejected. That was not checked: use `NullConversationManager`, or test a long run."
+        )
 
 
 STRANDS = Strands()

@@ -12,6 +12,7 @@ from opus_migrate.lint.tracer import (
     conditions,
     constants,
     containers,
+    guesses,
     modules,
     objects,
     replies,
@@ -72,6 +73,7 @@ def _wanted(t: Tracer, name: object) -> bool:
 def attribute(t: Tracer, values: Values, name: str, node: ast.AST) -> Values:
     def compute() -> Values:
         bases = t.force(values)
+        bases = t.feasible(bases) if len(bases) > 1 and "model" in name.lower() else bases
         found = _from_each(t, [(base, _attribute(t, base, name, node)) for base in bases], node)
         return t.force(found) if "model" in name.lower() else found
 
@@ -237,13 +239,10 @@ def _any_entry(t: Tracer, table: Mapping, key: Value, node: ast.AST, lenient: bo
             + [t.value(ABSENT, node)] * lenient
             + [value for name in names for value in table.entries[name]]
         )
-    literals = [t.key_literals.setdefault((key.thing, name), next(t.clock)) for name in names]
-    for literal in literals:
-        t.tested[literal] = [key]
-    marks = t.choice([t.value(ABSENT, node)] * len(names), literals)
-    rows = zip(names, marks, strict=True)
-    found = [value.under(mark.when) for name, mark in rows for value in table.entries[name]]
-    none = t.value(ABSENT, node).under(frozenset(-literal for literal in literals))
+    guards, no_row = guesses.is_each(t, key, names)
+    rows = zip(names, guards, strict=True)
+    found = [value.under(when) for name, when in rows for value in table.entries[name]]
+    none = t.value(ABSENT, node).under(no_row)
     return ((found + table.unknown) or t.unknown(node)) + [none] * lenient
 
 

@@ -86,7 +86,14 @@ def _length(t: Tracer, args: Args, node: ast.AST) -> Values:
     return [t.value(size, node)]
 
 
-@handles("dict", "collections.OrderedDict", "types.SimpleNamespace", "types.MappingProxyType")
+@handles(
+    "dict",
+    "collections.OrderedDict",
+    "types.SimpleNamespace",
+    "types.MappingProxyType",
+    "frozendict.frozendict",
+    "immutabledict.immutabledict",
+)
 def _dictionary(t: Tracer, args: Args, node: ast.AST) -> Values:
     given = args.get(0)
     if not given:

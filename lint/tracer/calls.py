@@ -241,6 +241,7 @@ def _run(t: Tracer, function: Function, args: Args, node: ast.AST, detours: int)
     frame.function, frame.detours = function, detours
     frame.stack = (*t.frame.stack, Step(t.site(node), function.node))
     t.trace.entered.add(function.node)
+    t.trace.reached.add((frame.stack[0], function.node))
     if function.receiver and isinstance(function.receiver.thing, Instance):
         function.receiver.thing.called.add(function.node)
     with t.within(frame, t.path):

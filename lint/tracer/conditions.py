@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import ast
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING, Any
 
-from opus_migrate.lint.tracer import constants, replies
+from opus_migrate.lint.tracer import constants, guesses, replies
 from opus_migrate.lint.tracer.paths import ALWAYS, MIGRATED, Branch, Guard
 from opus_migrate.lint.tracer.records import Gate
 from opus_migrate.lint.tracer.replies import Part
@@ -19,6 +19,7 @@ from opus_migrate.lint.tracer.values import (
     Mapping,
     Opaque,
     Seq,
+    Thing,
     Value,
     Values,
     children,
@@ -28,6 +29,7 @@ from opus_migrate.lint.tracer.values import (
 if TYPE_CHECKING:
     from opus_migrate.lint.tracer.core import Tracer
 
+MAX_CASES = 16
 Outcome = tuple[bool | None, Guard]
 ORDERINGS: dict[type, Callable[[Any, Any], bool]] = {
     ast.Lt: operator.lt,
@@ -49,7 +51,9 @@ def truth(t: Tracer, value: Value) -> bool | None:
         return any(sure) or None
     if isinstance(thing, Part):
         return thing.role in ("message", "block", "event", "delta") or None
-    return None if isinstance(thing, Opaque | Lazy) else True
+    if isinstance(thing, Opaque):
+        return thing.is_model or None
+    return None if isinstance(thing, Lazy) else True
 
 
 def known_as(value: Value, result: bool) -> Value:
@@ -69,13 +73,19 @@ def split(t: Tracer, values: Values, node: ast.AST) -> tuple[Branch | None, Bran
     ]
     if outcomes and not all(sides):
         return (t.path, None) if sides[0] else (None, t.path)
-    literal = next(t.clock)
+    literal = fresh = next(t.clock)
     if values and all(isinstance(value.thing, Const) or _is_fixed(value) for value in values):
         # The same test of the same values has the same outcome.
         literal = t.key_literals.setdefault(tuple(value.thing for value in values), literal)
         if literal in t.path.guard or literal in t.path.denied:
             return (t.path, None) if literal in t.path.guard else (None, t.path)
     t.tested[literal] = values
+    for own, whens in zip((literal, -literal), sides, strict=True):
+        ways = {when - t.path.guard for when in whens} if len(whens) <= MAX_CASES else {ALWAYS}
+        if literal == fresh and len(ways) > 1 and ALWAYS not in ways:
+            t.cases[own] = ways
+        else:
+            t.cases.pop(own, None)
     yes, no = (
         (frozenset.intersection(*whens) - t.path.guard if whens else ALWAYS) | {own}
         for whens, own in zip(sides, (literal, -literal), strict=True)
@@ -223,13 +233,27 @@ def _equal(t: Tracer, left: Value, right: Value, node: ast.AST) -> list[Outcome]
         if is_sentinel(other.thing) and not isinstance(value.thing, Lazy):
             same = value.thing is other.thing
             return [(same or (None if isinstance(value.thing, Opaque) else False), ALWAYS)]
+        if other.literal is None and getattr(value.thing, "is_model", False):
+            return [(False, ALWAYS)]
         if isinstance(other.literal, str | None) and _is_fixed(value):
-            literal = t.key_literals.setdefault((value.thing, other.literal), next(t.clock))
-            t.tested[literal] = [value]
-            return [(True, frozenset([literal])), (False, frozenset([-literal]))]
+            return _guessed(t, value, [other.literal])
         if isinstance(other.thing, Const):
             return [(_equals_constant(t, value, other.thing.value, node), ALWAYS)]
     return [(None, ALWAYS)]
+
+
+def _guessed(t: Tracer, unknown: Value, names: list[Hashable]) -> list[Outcome]:
+    return list(zip((True, False), guesses.is_among(t, unknown, names), strict=True))
+
+
+def _listed_models(t: Tracer, holder: Thing) -> list[Hashable]:
+    """Everything in a collection of model names, if all of it is known."""
+    if isinstance(holder, Seq) and all(i.when <= t.path.guard | holder.guard for i in holder.items):
+        names = [value.literal for value in holder.values]
+    else:
+        names = list(holder.entries) if type(holder) is Mapping and not holder.unknown else []
+    is_known = all(isinstance(name, str) for name in names)
+    return names if is_known and any("opus" in name for name in names) else []
 
 
 def _equals_constant(t: Tracer, value: Value, literal: object, node: ast.AST) -> bool | None:
@@ -248,6 +272,8 @@ def _contains(t: Tracer, item: Value, holder: Value, node: ast.AST) -> list[Outc
     thing = holder.thing
     if isinstance(thing, Part) and isinstance(item.literal, str):
         return [(replies.has_field(t, holder, item.literal, node), ALWAYS)]
+    if isinstance(item.thing, Opaque) and (models := _listed_models(t, thing)):
+        return _guessed(t, item, models)
     if not isinstance(item.thing, Const):
         names = [v.literal for v in children(thing) if isinstance(v.literal, str)]
         answers = {_equals_constant(t, item, name, node) for name in names}

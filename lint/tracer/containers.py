@@ -150,13 +150,15 @@ def dict_method(t: Tracer, base: Value, name: str, args: Args, node: ast.AST) ->
                 put(t, mapping, [given.keys.get(key) or t.constant(key, node)[0]], new, node)
         mapping.unknown += given.unknown
         return t.constant(None, node)
-    keys = t.force(args.get(0)) if t.matters([base]) else args.get(0)
+    is_wanted = t.matters([base]) or t.matters(list(mapping.keys.values()), 0)
+    keys = t.force(args.get(0)) if is_wanted else args.get(0)
     default = args.get(1, "default") or t.constant(None, node)
     found = [
         result.under(key.when | value.when)
         for key in keys
         for value in t.possible(access.lookup(t, base, key, node, lenient=True))
         for result in (default if value.thing is ABSENT else [value])
+        if compatible(result.when, key.when)
     ]
     if name == "pop" and any(key.literal in mapping.entries for key in keys if key.literal != []):
         put(t, mapping, keys, [t.value(ABSENT, node)], node)

@@ -12,7 +12,7 @@ from opus_migrate.lint.files.source import Site
 from opus_migrate.lint.libraries.library import Adapter
 from opus_migrate.lint.project import Project
 from opus_migrate.lint.tracer import access, calls, expressions, statements
-from opus_migrate.lint.tracer.paths import Branch, Guard, both
+from opus_migrate.lint.tracer.paths import Branch, Cases, Guard, both, can_hold
 from opus_migrate.lint.tracer.records import Call, Frame, Loop, Trace
 from opus_migrate.lint.tracer.replies import Part
 from opus_migrate.lint.tracer.units import Unit
@@ -64,6 +64,8 @@ class Tracer:
         self.batch_readers: dict[Unit, None] = {}  # They run last, when all batches are known.
         self.words: dict[ast.AST, frozenset[str]] = {}
         self.prints: dict[Thing, int] = {}
+        self.cases: Cases = {}
+        self.guesses: dict[Thing, dict[frozenset[Hashable], int]] = {}  # See `guesses`.
         self.key_literals: dict[Hashable, int] = {}
 
     def heat(self, *names: str) -> None:
@@ -120,6 +122,11 @@ class Tracer:
     def possible(self, values: Values) -> Values:
         return [value for value in values if self.path.denied.isdisjoint(value.when)]
 
+    def feasible(self, values: Values) -> Values:
+        """Like `possible`, but slower and more exact."""
+        guards = ((value, value.when | self.path.guard) for value in self.possible(values))
+        return [value for value, guard in guards if can_hold(guard, guard, self.cases)]
+
     def maybe(self) -> Guard:
         return frozenset([next(self.clock)])
 
@@ -158,6 +165,7 @@ class Tracer:
         override.is_open, override.is_override = is_open, bool(default)
         if not default:
             return [self.value(override, node)]
+        override.is_model = all(str(value.literal).count("claude-") == 1 for value in default)
         literal = next(self.clock)
         return [
             *(value.under(frozenset([literal])) for value in default),

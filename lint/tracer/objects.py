@@ -16,6 +16,7 @@ from opus_migrate.lint.tracer import (
     settings,
     statements,
 )
+from opus_migrate.lint.tracer.known_calls import HANDLERS
 from opus_migrate.lint.tracer.paths import Branch
 from opus_migrate.lint.tracer.records import Frame
 from opus_migrate.lint.tracer.values import (
@@ -197,6 +198,9 @@ def instantiate(t: Tracer, cls: Class, args: Args, node: ast.AST, watched: bool 
         return t.choice(wanted + others) or t.unknown(node)
     if _extends(t, cls, "TypedDict"):
         return [t.value(args.keywords, node)]
+    is_table = args.get(0) and not _class_member(lineage(t, cls), "__init__")
+    if is_table and _extends(t, cls, "dict", "Dict"):  # Such as a frozen dictionary.
+        return HANDLERS["builtins.dict"](t, args, node) or t.unknown(node)
     instance = Instance(cls, t.site(node), t.path.guard)
     made = t.value(instance, node)
     if watched or not parameters.is_open(args):
@@ -222,6 +226,9 @@ def _fill_fields(t: Tracer, instance: Instance, args: Args, node: ast.AST) -> No
         if isinstance(statement, ast.AnnAssign) and isinstance(statement.target, ast.Name)
     }
     from_environment = _extends(t, instance.cls, "BaseSettings")
+    is_plain = {*instance.cls.outside_bases} <= {"ABC"} and not any(
+        c.node.decorator_list for c in classes
+    )
     unseen = any(getattr(value.thing, "is_open", False) for value in args.keywords.unknown)
     instance.entries = {name: list(values) for name, values in args.keywords.entries.items()}
     for index, (name, (cls, statement)) in enumerate(fields.items()):
@@ -236,6 +243,12 @@ def _fill_fields(t: Tracer, instance: Instance, args: Args, node: ast.AST) -> No
                 default = parameters.from_outside(
                     t, default, statement.annotation, statement, unseen
                 )
+            if (
+                is_plain
+                and statement.value is None
+                and isinstance(left := default[-1].thing, Opaque)
+            ):
+                left.is_override = True  # It is only declared, for subclasses to set.
         instance.entries[name] = default
 
 

@@ -28,6 +28,7 @@ from opus_migrate.lint.tracer.values import (
     Item,
     Mapping,
     Opaque,
+    Seq,
     Value,
     Values,
     descendants,
@@ -65,6 +66,8 @@ def call(t: Tracer, callee: Value, args: Args, node: ast.AST) -> Values:
     if found := _familiar_method(t, thing, args, node) or _hot_method(t, thing, args, node):
         return found
     if found := _run_callable(t, thing, args, node):
+        return found
+    if "subprocess" in thing.path and (found := _run_command(t, args, node)):
         return found
     _note_handoff(t, thing, args, node)
     t.trace.has_person |= units.asks_person(name)
@@ -179,13 +182,23 @@ def _run_callable(t: Tracer, runner: Opaque, args: Args, node: ast.AST) -> Value
     return None
 
 
+def _run_command(t: Tracer, args: Args, node: ast.AST) -> Values | None:
+    """A command line, as a list or as arguments, may be one that an adapter knows."""
+    lists = [value for value in t.force(args.get(0, "args")) if isinstance(value.thing, Seq)]
+    words = [item.values for item in t.items(lists, node)] if lists else args.positional
+    is_known = any(adapter.read_command(t, words, node) for adapter in t.adapters)
+    return t.unknown(node) if is_known else None
+
+
 def _note_handoff(t: Tracer, callee: Opaque, args: Args, node: ast.AST) -> None:
     package = callee.path.partition(".")[0]
-    if "subprocess" in callee.path:  # Such as `claude --model ...`.
+    if "subprocess" in callee.path:
         ids = (
             value for value in descendants(args.values, 1) if getattr(value.thing, "model", None)
         )
-        t.trace.handoffs += [Handoff(t.site(node), value, callee.path, False) for value in ids]
+        t.trace.handoffs += [
+            Handoff(t.site(node), value, callee.path, False, t.frame.stack) for value in ids
+        ]
     if (
         package in sys.stdlib_module_names
         or package in BYSTANDERS
@@ -211,5 +224,6 @@ def _note_handoff(t: Tracer, callee: Opaque, args: Args, node: ast.AST) -> None:
                     value,
                     ast.unparse(getattr(node, "func", node)),
                     imported and not is_known,
+                    t.frame.stack,
                 )
             )

@@ -12,6 +12,7 @@ from operator import neg
 
 Guard = frozenset[int]
 ALWAYS: Guard = frozenset()
+Cases = dict[int, set[Guard]]  # For a literal, the ways in which it can hold, if there are few.
 MIGRATED = 1  # The literal for "the old model IDs have been replaced by the target".
 
 
@@ -30,6 +31,18 @@ def compatible(first: Guard, second: Guard) -> bool:
     if len(first) > len(second):
         first, second = second, first
     return not first or second.isdisjoint(_negated(first))
+
+
+def can_hold(literals: Guard, context: Guard, cases: Cases, depth: int = 3) -> bool:
+    """Whether each literal has a way to hold here. `compatible` sees only what all ways share."""
+    return not depth or all(
+        any(
+            compatible(way, context) and can_hold(way - context, context | way, cases, depth - 1)
+            for way in cases[literal]
+        )
+        for literal in literals
+        if literal in cases
+    )
 
 
 class Branch:

@@ -7,7 +7,7 @@ from collections.abc import Hashable
 from typing import TYPE_CHECKING, NamedTuple
 
 from opus_migrate.lint.files.source import Site, Source
-from opus_migrate.lint.tracer.paths import ALWAYS, Branch, Guard
+from opus_migrate.lint.tracer.paths import ALWAYS, Branch, Cases, Guard
 from opus_migrate.lint.tracer.values import (
     Container,
     Function,
@@ -124,6 +124,7 @@ class Call:
         self.is_draft = False  # Its reply goes to code out of view.
         self.replaced = False  # A later call says more about the same object.
         self.guard = ALWAYS
+        self.cases: Cases = {}
         self.time = 0
         self.stack: tuple[Step, ...] = ()
         self.loops: tuple[Loop, ...] = ()
@@ -152,6 +153,7 @@ class Handoff(NamedTuple):
     model: Value
     callee: str
     is_library: bool
+    stack: tuple[Step, ...]
 
 
 class Trace:
@@ -165,6 +167,7 @@ class Trace:
         self.setting_reads: list[tuple[ast.AST, Site]] = []  # An entry's value, and a lookup of it.
         self.needed: list[Source] = []  # Files that it asked for and that cannot be parsed.
         self.entered: set[ast.AST] = set()
+        self.reached: set[tuple[Step, ast.AST]] = set()  # A stack's bottom, and a function above.
         self.closures: list[Function] = []
         self.instances: list[Instance] = []
         self.results: dict[Hashable, list[Values]] = {}

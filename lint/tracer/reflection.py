@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from opus_migrate.lint.tracer import (
     access,
     conditions,
-    containers,
     objects,
     replies,
 )
@@ -78,8 +77,12 @@ def _has_attribute(t: Tracer, args: Args, node: ast.AST) -> Values:
             if value.thing.plain or name in replies.TO_PLAIN_DATA:
                 return not value.thing.plain
             return replies.has_field(t, value, name, node)
-        if type(value.thing) is Mapping or isinstance(value.thing, Const):
-            return name in containers.DICT_METHODS or None if name == "value" else False
+        if type(value.thing) is Mapping and isinstance(name, str):
+            # A namespace is a mapping too, so a key may be an attribute.
+            return hasattr(dict, name) or (None if name in value.thing.entries else False)
+        if isinstance(value.thing, Const) and isinstance(name, str):
+            # An enum's member stands for its value.
+            return None if name in ("name", "value") else hasattr(value.literal, name)
         return None
 
     return conditions.results(t, [(answer(v), v.when) for v in args.get(0)], args.values, node)
@@ -93,11 +96,13 @@ def _is_instance(t: Tracer, args: Args, node: ast.AST) -> Values:
 def instance_test(t: Tracer, values: Values, classes: Values, node: ast.AST) -> Values:
     if all(isinstance(value.thing, Opaque) and not value.thing.type_name for value in values):
         return t.unknown(node, values)
-    options = list(classes)
+    is_own = any(isinstance(value.thing, Instance) for value in values)
+    options = list(t.force(classes) if is_own else classes)  # Its class may be an import.
     for option in options:  # Opens tuples and unions as it goes.
         thing = option.thing
         if isinstance(thing, Seq) or getattr(thing, "path", "") == "?":
-            options += thing.values if isinstance(thing, Seq) else getattr(thing, "inputs", ())
+            inner = thing.values if isinstance(thing, Seq) else list(getattr(thing, "inputs", ()))
+            options += t.force(inner) if is_own else inner
     options = [
         o for o in options if not isinstance(o.thing, Seq) and getattr(o.thing, "path", "") != "?"
     ]

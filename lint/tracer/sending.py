@@ -64,7 +64,7 @@ def send(
         for route in routes.get("stream", ())
         for value in _at(t, arguments, route)
     )
-    call.guard, call.time = t.path.guard, next(t.clock)
+    call.guard, call.cases, call.time = t.path.guard, t.cases, next(t.clock)
     call.stack, call.loops = t.frame.stack, t.loops
     reasons = t.choice([frozen.holding(Const(why)) for why in STOP_REASONS])
     call.outcomes = {value.literal: value.when for value in reasons}

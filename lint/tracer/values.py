@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from opus_migrate.lint.tracer.replies import Part
 
 MAX_ALTERNATIVES = 32
+SENTINELS = ("NOT_GIVEN", "omit", "not_given", "NotGiven()", "Omit()", "object()")
+MAX_WAYS = 4  # Of the ways in which one model ID arrives, so many are kept apart.
 STEPS_FOR_A_FIELD = 3000  # How long the tracer may work on one value of a request.
 
 
@@ -94,8 +96,8 @@ class Opaque(Thing):
     """Something unknown, with how it was reached: `anthropic.Anthropic().messages`, or `?.get`."""
 
     __slots__ = (
-        "args", "base", "fingerprint", "inputs", "is_open", "is_override", "members", "parts",
-        "path", "serial", "type_name",
+        "args", "base", "fingerprint", "inputs", "is_model", "is_open", "is_override", "members",
+        "parts", "path", "serial", "type_name",
     )  # fmt: skip
 
     def __init__(self, path: str = "?", inputs: Iterable[Value] = (), type_name: str = "") -> None:
@@ -106,6 +108,7 @@ class Opaque(Thing):
         self.serial = 0  # Set where it differs from one evaluation to the next.
         self.fingerprint: int | None = None
         self.is_open = False  # It comes from a parameter whose callers are not in view.
+        self.is_model = False  # It replaces a model's name, so it is one too, and not empty.
         self.parts = parts_in(self.inputs)
         unknown = [value.thing for value in self.inputs if isinstance(value.thing, Opaque)]
         # It stands beside a known default, as what an environment or a caller might set.
@@ -324,10 +327,16 @@ def merged(values: Values) -> Values:
     if len(values) <= MAX_ALTERNATIVES // 4:
         return values
     unique: dict[Hashable, Value] = {}
+    ways: dict[Thing, dict[Guard, int]] = {}
     for value in values:
         thing = value.thing
         plain = isinstance(thing, Opaque) and thing.path == "?" and not thing.parts
-        key = (thing.is_open, thing.is_override) if isinstance(thing, Opaque) and plain else thing
+        key: Hashable = (
+            (thing.is_open, thing.is_override) if isinstance(thing, Opaque) and plain else thing
+        )
+        if isinstance(thing, Const) and thing.model:  # Its guards tie it to its settings.
+            guards = ways.setdefault(thing, {})
+            key = thing, min(guards.setdefault(value.when, len(guards)), MAX_WAYS - 1)
         when = unique[key].when & value.when if key in unique else value.when
         unique[key] = Value(thing, value.source, value.node, value.via, when)
     kept = list(unique.values())
@@ -356,5 +365,4 @@ def overwritten(old: Values, new: Values, path: Branch, born: Guard, local: bool
 
 def is_sentinel(thing: Thing) -> bool:
     """Whether this is a marker for "not given"."""
-    markers = ("NOT_GIVEN", "omit", "not_given", "NotGiven()", "Omit()", "object()")
-    return isinstance(thing, Opaque) and thing.name in markers
+    return isinstance(thing, Opaque) and thing.name in SENTINELS

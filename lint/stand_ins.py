@@ -1,0 +1,71 @@
+"""Drops the requests that exist only because code was traced with no caller in view."""
+
+import ast
+from collections import defaultdict
+
+from opus_migrate.lint.request import Request
+from opus_migrate.lint.tracer.records import Step, Trace
+from opus_migrate.lint.tracer.values import Value, descendants
+
+
+def _lone_method(stack: tuple[Step, ...]) -> ast.AST | None:
+    """The method at the bottom of a stack, if the tracer entered it with no call to it."""
+    match stack[:1]:
+        case [Step(site, ast.FunctionDef() | ast.AsyncFunctionDef() as function)]:
+            is_method = any(parameter.arg == "self" for parameter in function.args.args[:1])
+            return function if is_method and not isinstance(site.node, ast.Call) else None
+    return None
+
+
+class Guarded:
+    """A method that another calls, as under `if self.provider == ...`, gets only some models.
+
+    Traced by itself it seems to get every model that its object can have.
+    """
+
+    def __init__(self, traces: list[Trace]) -> None:
+        entered: dict[ast.AST, set[ast.AST]] = defaultdict(set)
+        for bottom, function in (pair for trace in traces for pair in trace.reached):
+            if method := _lone_method((bottom,)):
+                entered[method].add(function)
+        self._called = {
+            inner
+            for method, functions in entered.items()
+            for inner in functions
+            if inner is not method and method not in entered.get(inner, ())
+        }
+
+    def is_guess(self, stack: tuple[Step, ...], model: Value) -> bool:
+        """Whether the model is part of the object's state, in such a method traced by itself."""
+        method, origin = _lone_method(stack), model.origin
+        if method is None or method not in self._called:
+            return False
+        nodes = [hop.node for hop in model.trail()]
+        is_state = any(getattr(getattr(n, "value", None), "id", "") == "self" for n in nodes)
+        return is_state and method not in origin.source.ancestors(origin.node)
+
+    def without_guesses(self, requests: list[Request]) -> list[Request]:
+        guesses = {r for r in requests if self.is_guess(r.call.stack, r.model)}
+        sure = {(r.site, r.model.origin) for r in requests if r not in guesses}
+        # An ID that no caller was seen to send anywhere is not given up on.
+        sent = {origin for _, origin in sure}
+        return [
+            r for r in requests if (r.site, r.model.origin) in sure or r.model.origin not in sent
+        ]
+
+
+def without_stand_ins(requests: list[Request]) -> list[Request]:
+    """Drop the unresolved requests that only stand for others that are known."""
+    resolved = {r.site for r in requests if r.status != "unresolved"}
+    resolved |= {r.call.arguments.site for r in requests if r.status != "unresolved"}
+
+    def is_stand_in(request: Request) -> bool:
+        model = request.model.thing
+        given = request.call.models or descendants([request.root], 2)
+        is_open = any(getattr(value.thing, "is_open", False) for value in given)
+        return getattr(model, "is_override", False) or (is_open and request.has_callers)
+
+    kept = [r for r in requests if r.status != "unresolved" or not is_stand_in(r)]
+    covered = resolved | {request.site for request in kept}
+    last_resort = {r.site: r for r in requests if not {r.site, r.call.arguments.site} & covered}
+    return kept + list(last_resort.values())
