@@ -55,15 +55,16 @@ def run(arguments: Namespace) -> int:
 def _not_fixed(migration: Migration) -> tuple[Finding, ...]:
     """What the patch leaves, at its place in the files as they still are on disk."""
     before = {change.path: change.before for change in migration.files}
-    originals: dict[tuple[str, Path, int], list[Finding]] = {}
+    originals: dict[tuple[str, str, Path, int], list[Finding]] = {}
     for finding in migration.before.findings:
-        key = finding.rule.code, finding.span.source.path, finding.span.location.row
+        span = finding.span
+        key = finding.rule.code, finding.severity, span.source.path, span.location.row
         originals.setdefault(key, []).append(finding)
     left = []
     for finding in migration.after.findings:
         source = finding.span.source
         row = row_in(before.get(source.path, source.data), finding.span)
-        same = originals.get((finding.rule.code, source.path, row))
+        same = originals.get((finding.rule.code, finding.severity, source.path, row))
         left.append(same.pop(0) if same else finding)  # The patch can bring one to light.
     return tuple(left)
 

@@ -7,10 +7,13 @@ from pathlib import Path
 
 from opus_migrate.codemods import registry
 from opus_migrate.codemods.cleanup import remove_dead_code
+from opus_migrate.codemods.dead_parameters import traced_callees
 from opus_migrate.codemods.editor import Editor
 from opus_migrate.codemods.ruff_guard import keep_formatted, new_undefined_names
 from opus_migrate.codemods.sharing import Sharing
 from opus_migrate.codemods.unfixable import Unfixable
+from opus_migrate.codemods.version_names import rename_constants
+from opus_migrate.codemods.wrapping import wrap_long_lines
 from opus_migrate.lint.files.source import Edit, Site, Source, Unreadable
 from opus_migrate.lint.models import OPUS_ID, ROLLBACK, ModelId, parse_id
 from opus_migrate.lint.project import Project
@@ -20,7 +23,7 @@ from opus_migrate.rules.rule import Finding
 from opus_migrate.rules.suppression import Comments, takes_comments
 
 MAX_ROUNDS = 24
-MAX_CLEANUPS = 8
+MAX_CLEANUPS = 16
 TODO = "# TODO(opus-migrate):"
 IdKey = tuple[Path, int]
 Topic = tuple[str, Path]  # A rule, in a file.
@@ -52,7 +55,7 @@ def topic(finding: Finding) -> Topic:
 class Attempt:
     def __init__(self, before: Analysis, held: set[IdKey], progress: Progress) -> None:
         self.original = self.project = before.program.project
-        self.held, self.progress = held, progress
+        self.before, self.held, self.progress = before, held, progress
         self.key = IdKeys(self.project, old_only=True)
         self.files: dict[str, bytes] = {}
         self.id_files: set[str] = set()
@@ -194,6 +197,7 @@ class Attempt:
         rank = IdKeys(self.project, old_only=False)
         groups = {rank(site): group for group in analysis.groups for site in group.ids}
         self.fixed += outcomes
+        self.notes |= editor.notes
         self.id_files = {str(finding.span.source.path) for finding in outcomes}
         self._commit(editor)
         if not self.files:
@@ -213,15 +217,26 @@ class Attempt:
         return not is_selected and all(found.model.id == ROLLBACK for found in ids)
 
     def _tidy(self) -> None:
+        traced = traced_callees(self.before.program)
         for _ in range(MAX_CLEANUPS):
             editor = Editor(self.project)
-            remove_dead_code(editor, self.original, list(self.files))
+            remove_dead_code(editor, self.original, list(self.files), traced)
             if not self._commit(editor):
                 break
+        for path in sorted(self.id_files):
+            editor = Editor(self.project)
+            rename_constants(editor, self.original.source(path), self.project.source(path))
+            self._commit(editor)
         pairs = {Path(path): (self.original.read(path), data) for path, data in self.files.items()}
         formatted = keep_formatted(pairs)
         self._update({str(path): data for path, data in formatted.items()})
-        self.refused_files = new_undefined_names({p: (pairs[p][0], formatted[p]) for p in pairs})
+        editor = Editor(self.project)
+        unformatted = [str(path) for path in pairs if path not in formatted]
+        wrap_long_lines(editor, self.original, unformatted)
+        self._commit(editor)
+        self.refused_files = new_undefined_names(
+            {p: (pairs[p][0], self.files[str(p)]) for p in pairs}
+        )
 
 
 def _identity(finding: Finding) -> tuple[Topic, str]:

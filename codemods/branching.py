@@ -8,12 +8,23 @@ from opus_migrate.codemods.editor import Editor
 from opus_migrate.codemods.imports import import_name
 from opus_migrate.codemods.sharing import Sharing
 from opus_migrate.codemods.slots import Slot
-from opus_migrate.codemods.style import Code, indentation, is_pure, one_line, operand, starts_line
+from opus_migrate.codemods.style import (
+    SELF,
+    Code,
+    indentation,
+    is_deferred,
+    is_pure,
+    one_line,
+    operand,
+    starts_line,
+)
 from opus_migrate.codemods.unfixable import Unfixable
 from opus_migrate.lint.files.source import Site
 from opus_migrate.lint.request import Request
+from opus_migrate.lint.tracer.values import SENTINELS
 
 REMOVED = object()
+MAX_INLINE = 60  # A longer value gets an `if` statement, not a conditional expression.
 
 
 class Variation(NamedTuple):
@@ -79,12 +90,51 @@ def write_branches(editor: Editor) -> None:
         old = {v.key: v.slot for v in variations if v.key == v.slot.key}
         if variations[0].slot.holder:
             _branch_statement(editor, variations[0].slot, condition, new, bool(old))
-        elif new.keys() == old.keys() and len(new) == 1:
+        elif not new and len(old) == 1 and (test := _omission_test(*old.values())):
+            editor.replace(test, f"{condition} or {SELF}")
+        elif arms := _existing_branch(container, condition):
+            _extend_branch(editor, arms, new, old)
+        elif new.keys() == old.keys() and len(new) == 1 and len(str(*new.values())) <= MAX_INLINE:
             [(key, slot)] = old.items()
             value = editor.style(slot.value).literal(new[key])
             editor.replace(slot.value, f"{value} if {condition} else {operand(slot.value)}")
         else:
             _branch_entries(editor, container, condition, new, old)
+
+
+def _omission_test(slot: Slot) -> Site | None:
+    """The test in `NOT_GIVEN if test else value`."""
+    node = slot.value.node
+    if isinstance(node, ast.IfExp) and ast.unparse(node.body).rpartition(".")[2] in SENTINELS:
+        return slot.value.at(node.test)
+    return None
+
+
+def _existing_branch(call: Site, condition: str) -> tuple[Site, Site] | None:
+    """The two dictionaries of a branch on this condition, just above, that the call spreads."""
+    statement = call.at(call.statement)
+    spreads = [ast.unparse(k.value) for k in getattr(call.node, "keywords", ()) if k.arg is None]
+    match statement.block[: statement.block.index(call.statement)]:
+        case [
+            *_,
+            ast.If(
+                test,
+                [ast.Assign([ast.Name(name)], ast.Dict() as first)],
+                [ast.Assign([ast.Name(same)], ast.Dict() as second)],
+            ),
+        ] if name == same and name in spreads and call.at(test).code == condition:
+            return None if is_deferred(call) else (call.at(first), call.at(second))
+    return None
+
+
+def _extend_branch(
+    editor: Editor, arms: tuple[Site, Site], new: dict[str, object], old: dict[str, Slot]
+) -> None:
+    for key, value in new.items():
+        editor.add(arms[0], key, value)
+    for key, slot in old.items():
+        editor.add(arms[1], key, Code(one_line(slot.value)))
+        editor.remove(slot.value)
 
 
 def _negated(condition: str) -> str:
@@ -124,10 +174,8 @@ def _branch_entries(
     others = {key: Code(one_line(slot.value)) for key, slot in old.items()}
     for slot in old.values():
         editor.remove(slot.value)
-    between = (n for n in container.source.ancestors(container.node) if not isinstance(n, ast.stmt))
-    is_nested = any(isinstance(n, ast.Lambda) or hasattr(n, "generators") for n in between)
     repeats = isinstance(statement.node, ast.While | ast.If | ast.FunctionDef)
-    if not new or is_nested or repeats or not starts_line(statement):
+    if not new or is_deferred(container) or repeats or not starts_line(statement):
         choice = f"({style.literal(new)} if {condition} else {style.literal(others)})"
         editor.add(container, "**", Code(choice))
         return

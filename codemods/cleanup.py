@@ -6,13 +6,17 @@ from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 
+from opus_migrate.codemods.dead_parameters import (
+    Callees,
+    remove_dead_attributes,
+    remove_dead_parameters,
+)
 from opus_migrate.codemods.editor import Conflict, Editor
+from opus_migrate.codemods.mentions import MAX_FILES
 from opus_migrate.codemods.style import is_pure
 from opus_migrate.codemods.unfixable import Unfixable
 from opus_migrate.lint.files.source import Site, Source, Span
 from opus_migrate.lint.project import Project
-
-MAX_MENTIONS = 50  # A name in more files than this is a common word, and is not theirs to import.
 
 
 def _loads(node: ast.AST) -> Counter[str]:
@@ -31,7 +35,9 @@ def _empty_options(tree: ast.AST) -> Counter[str]:
     )
 
 
-def remove_dead_code(editor: Editor, original: Project, paths: Iterable[str]) -> None:
+def remove_dead_code(
+    editor: Editor, original: Project, paths: Iterable[str], traced: Callees
+) -> None:
     project = editor.project
     for path in paths:
         source = project.source(path)
@@ -50,6 +56,8 @@ def remove_dead_code(editor: Editor, original: Project, paths: Iterable[str]) ->
                 and ast.unparse(node.value) == "{}"
             ):
                 editor.remove(Site(source, node.value))
+        remove_dead_parameters(editor, original.source(path), source, traced)
+        remove_dead_attributes(editor, source, lost)
         dead = {name for name in lost - now.keys() if _is_dead(editor, source, name)}
         _remove_bindings(editor, Site(source, source.tree), dead)
 
@@ -60,7 +68,7 @@ def _is_dead(editor: Editor, user: Source, name: str) -> bool:
     if len(word.findall(re.sub("#.*", "", user.text))) > 1:
         return False  # It is in `__all__`, in a string annotation, or set in several places.
     mentions = [path for path, data in project.python.items() if name.encode() in data]
-    others = [project.source(path) for path in mentions[:MAX_MENTIONS] if path != str(user.path)]
+    others = [project.source(path) for path in mentions[:MAX_FILES] if path != str(user.path)]
     if len(others) == 1 and not word.search(user.text) and len(word.findall(others[0].text)) == 1:
         _remove_bindings(editor, Site(others[0], others[0].tree), {name})  # Where it was defined.
     uses_it = re.compile(rf"import[\s\w,(]*\b{name}\b|\.{name}\b|import \*")

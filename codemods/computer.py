@@ -11,17 +11,17 @@ from itertools import takewhile
 
 from opus_migrate.codemods.betas import drop_betas
 from opus_migrate.codemods.block_tests import field_code
-from opus_migrate.codemods.fields import Fields, is_literal
+from opus_migrate.codemods.computer_entry import NAME, declare_toolset
+from opus_migrate.codemods.fields import Fields
 from opus_migrate.codemods.signatures import add_parameter
-from opus_migrate.codemods.slots import find_slot
-from opus_migrate.codemods.style import SELF, Code, is_pure, one_line
+from opus_migrate.codemods.slots import Slot, find_slot
+from opus_migrate.codemods.style import SELF, Code, conditional, is_pure, one_line
 from opus_migrate.codemods.unfixable import Unfixable
-from opus_migrate.lint.files.source import Site, Span
+from opus_migrate.lint.files.source import Site
 from opus_migrate.lint.tracer.records import Use
 from opus_migrate.lint.tracer.values import Mapping, Value
 from opus_migrate.rules.changes import UseToolset
 
-TOOLSET, NAME = "computer_toolset_20260801", "computer"
 OLD_BETAS = ("computer-use-", "fine-grained-tool-streaming-")
 BY_HAND = "move the tool's handler to the toolset yourself"
 
@@ -58,7 +58,7 @@ def _member(fields: Fields, value: Value, name: str) -> _Member | None:
 
 
 def use_toolset(fields: Fields, change: UseToolset) -> None:
-    _replace_entry(fields, change.tool)
+    declare_toolset(fields, change.tool)
     drop_betas(fields, *OLD_BETAS)
     if change.one_at_a_time and change.results:
         choice = {"type": "auto", "disable_parallel_tool_use": True}
@@ -75,36 +75,17 @@ def use_toolset(fields: Fields, change: UseToolset) -> None:
             )
     shared = {node for node, found in kinds.items() if "tool_use" in found}
     own = [use for use in change.uses if use.part.kind == NAME or use.part.by_position]
-    if not all(fields.owns(use.site) for use in own):
-        raise Unfixable(f"{BY_HAND}: another model shares it")
-    _dispatch_by_toolset(fields, own)
+    # Another model's calls are not followed far, so any handler may be theirs too.
+    is_mixed = any(
+        tool.kind.startswith("computer_2")
+        for other in fields.sharing.program.requests
+        for tool in other.tools
+        if not other.is_checked
+    )
+    shared = set(kinds) if is_mixed else shared
+    _dispatch_by_toolset(fields, own, is_mixed)
     _read_action_from_name(fields, own, shared)
-    _name_the_toolset(fields, change, own, shared)
-
-
-def _replace_entry(fields: Fields, tool: Value) -> None:
-    request, editor = fields.request, fields.editor
-    table = tool.expect(Mapping)
-    if not is_literal(table.site) or not table.site.source.is_python or not fields.owns(table.site):
-        raise Unfixable("give Opus its own tool list: this entry is shared, or is not written out")
-    if table.unknown or any(change.key != "cache_control" for change in table.mutations):
-        raise Unfixable("declare the toolset yourself: this entry is built in steps")
-    entry: dict[str, object] = {"type": TOOLSET}
-    zoom = request.child(tool, "enable_zoom")
-    if not zoom or zoom[0].literal is not True:
-        enabled = Code(one_line(zoom[0].site)) if zoom else False
-        entry["configs"] = {"zoom": {"enabled": enabled}}
-    for marker in request.child(tool, "cache_control"):
-        entry["cache_control"] = Code(marker.site.code)
-    editor.set(table.site, entry)
-    values = (value for key in table.entries for value in table.get(key))
-    for read in (read for value in values for read in fields.sharing.reads_of(value.node)):
-        match read.node:
-            case ast.Subscript(value=holder, slice=ast.Constant("name")):
-                getter = editor.style(read).quoted(f'.get("name", "{NAME}")')
-                editor.replace_span(Span(read.source, read.at(holder).end, read.end), getter)
-            case _:
-                raise Unfixable(f"{BY_HAND}: `{read.code}` reads a key that the toolset lacks")
+    _name_the_toolset(fields, change, own, shared, is_mixed)
 
 
 def _is_copied(site: Site) -> bool:
@@ -122,15 +103,15 @@ def _reads(uses: list[Use], name: str) -> Iterator[Value]:
             yield use.value
 
 
-def _dispatch_by_toolset(fields: Fields, uses: list[Use]) -> None:
+def _dispatch_by_toolset(fields: Fields, uses: list[Use], is_mixed: bool) -> None:
     members = {m.site: m for value in _reads(uses, "name") if (m := _member(fields, value, "name"))}
     for site, member in members.items():
         parent, toolset = site.parent, member.sibling("toolset_name")
         operands = [parent.left, *parent.comparators] if isinstance(parent, ast.Compare) else []
         literals = [node.value for node in operands if isinstance(node, ast.Constant)]
-        if literals == [NAME]:
+        if literals == [NAME] and not is_mixed:
             fields.editor.replace(site, toolset)
-        elif not literals and not _is_copied(site):
+        elif literals in ([], [NAME]) and not _is_copied(site):
             needs_parentheses = isinstance(parent, ast.Compare | ast.Attribute | ast.BinOp)
             either = f"{toolset} or {SELF}"
             fields.editor.replace(site, f"({either})" if needs_parentheses else either)
@@ -149,19 +130,22 @@ def _read_action_from_name(fields: Fields, uses: list[Use], shared: set[ast.AST]
             use.kind == "read"
             and use.site.node in list(member.site.source.ancestors(member.site.node))[:2]
         )
-        if is_direct and not is_shared:
-            fields.editor.replace(use.site, name)
+        toolset = member.sibling("toolset_name")
+        if is_direct:
+            fields.editor.replace(
+                use.site, conditional(use.site, name, toolset, SELF) if is_shared else name
+            )
             continue
         whole = member.style.literal({"action": Code(name), None: Code(SELF)})
         if isinstance(member.site.parent, ast.FormattedValue):
             whole = f"dict(action={name}, **{SELF})"
         if is_shared:
-            whole = f"({whole} if {member.sibling('toolset_name')} else {SELF})"
+            whole = conditional(member.site, whole, toolset, SELF)
         fields.editor.replace(member.site, whole)
 
 
 def _name_the_toolset(
-    fields: Fields, change: UseToolset, uses: list[Use], shared: set[ast.AST]
+    fields: Fields, change: UseToolset, uses: list[Use], shared: set[ast.AST], is_mixed: bool
 ) -> None:
     """Member results, and calls that are copied for replay, must say which toolset they are of."""
     ids = list(_reads(uses, "id"))
@@ -176,12 +160,22 @@ def _name_the_toolset(
         if not slot or not (slot.key == "tool_use_id" or _is_copied(value.site)):
             continue
         member = _member(fields, value, "id")
+        if is_mixed:  # What the other model is sent must stay as it is.
+            _name_if_set(fields, slot, _toolset_code(fields, member, value))
+            continue
         toolset: object = NAME
         if len(fields.request.tools) > 1 and (
             not member or member.site.node in shared or member.site != value.site
         ):
             toolset = _toolset_code(fields, member, value)
         slot.add_beside(fields.editor, "toolset_name", toolset)
+
+
+def _name_if_set(fields: Fields, slot: Slot, toolset: Code) -> None:
+    if slot.holder:
+        raise Unfixable(f"{BY_HAND}: add `toolset_name` to the results of its calls alone")
+    entry = fields.editor.style(slot.value).literal({"toolset_name": NAME})
+    fields.editor.add(slot.container, "**", Code(f"({entry} if {toolset} else {{}})"))
 
 
 def _is_in_reach(expression: Site, place: Site) -> bool:
@@ -192,7 +186,7 @@ def _is_in_reach(expression: Site, place: Site) -> bool:
     return not loops or loops[0] in place.source.ancestors(place.node)
 
 
-def _toolset_code(fields: Fields, member: _Member | None, value: Value) -> object:
+def _toolset_code(fields: Fields, member: _Member | None, value: Value) -> Code:
     """The toolset's name, in a result that other tools' calls can get too."""
     if member and member.site.scope is value.site.scope and _is_in_reach(member.site, value.site):
         return Code(member.sibling("toolset_name"))

@@ -1,13 +1,15 @@
-"""Makes the reader of a stream check a delta's type before it reads the delta."""
+"""Makes the reader of a stream check each delta's type, and keep the thinking ones."""
 
 import ast
+from functools import reduce
 
-from opus_migrate.codemods.block_tests import field_code, is_keyed, type_test
+from opus_migrate.codemods.block_tests import THINKING_TYPES, field_code, is_keyed, type_test
 from opus_migrate.codemods.editor import Conflict
 from opus_migrate.codemods.fields import Fields
 from opus_migrate.codemods.style import SELF, indentation, is_pure, one_line, starts_line
 from opus_migrate.codemods.unfixable import Unfixable
 from opus_migrate.lint.files.source import Site, Span
+from opus_migrate.lint.tracer.records import Use
 from opus_migrate.rules.changes import ReplaceIndexTest, SkipOtherDeltas
 
 BY_HAND = "check the delta's type before you read it"
@@ -47,6 +49,41 @@ def replace_index_test(fields: Fields, change: ReplaceIndexTest) -> None:
     fields.editor.replace(
         use.site, f"{subject} {'!=' if is_other else '=='} {style.literal('text_delta')}"
     )
+
+
+def collect_thinking(fields: Fields, events: Use, needed_at: Site) -> str:
+    """Make a loop over events put the thinking blocks together, and give the name of their list."""
+    site, editor = events.value.site, fields.editor
+    loop = site.parent
+    is_near = site.source is needed_at.source and site.scope is needed_at.scope
+    kinds = {shape.fields.get("type") for shape in events.part.shape.items}
+    if not (
+        isinstance(loop, ast.For | ast.AsyncFor) and is_near and "content_block_start" in kinds
+    ):
+        raise Unfixable("collect the stream's thinking blocks, and send them back with the turn")
+    style, plain, event = editor.style(site.outer), events.part.plain, ast.unparse(loop.target)
+    blocks = editor.name(site, loop, "thinking_blocks")
+
+    def read(*names: str) -> str:
+        return reduce(lambda holder, name: field_code(style, holder, name, plain), names, event)
+
+    def is_delta(kind: str) -> str:
+        is_any = f'{read("type")} == "content_block_delta"'
+        return f'elif {is_any} and {read("delta", "type")} == "{kind}_delta":'
+
+    block = f"dict({read('content_block')})" if plain else f"{read('content_block')}.to_dict()"
+    is_thinking = f"{read('content_block', 'type')} in {style.literal(THINKING_TYPES)}"
+    lines = [
+        f'if {read("type")} == "content_block_start" and {is_thinking}:',
+        f"{style.step}{blocks}.append({block})",
+        is_delta("thinking"),
+        f'{style.step}{blocks}[-1]["thinking"] += {read("delta", "thinking")}',
+        is_delta("signature"),
+        f'{style.step}{blocks}[-1]["signature"] = {read("delta", "signature")}',
+    ]
+    editor.insert_before(site.outer, [f"{blocks} = []"])
+    editor.insert_before(site.at(loop.body[0]), [style.quoted(line) for line in lines])
+    return blocks
 
 
 def _with_test(old: Site, test: str) -> str:

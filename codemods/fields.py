@@ -8,6 +8,7 @@ from itertools import pairwise
 
 from opus_migrate.codemods.branching import REMOVED, Variation, model_test, vary
 from opus_migrate.codemods.editor import Editor
+from opus_migrate.codemods.nested_settings import change_in_copy
 from opus_migrate.codemods.overrides import override
 from opus_migrate.codemods.sharing import Alike, Sharing
 from opus_migrate.codemods.slots import Slot, find_slot, slot_of
@@ -62,13 +63,16 @@ class Fields:
             slot.add_beside(self.editor, key, value, instead=key == slot.key)
 
     @contextmanager
-    def _or_at_call(self, key: str | None, new: object) -> Iterator[None]:
+    def _or_at_call(self, key: str | None, new: object, old: Value | None = None) -> Iterator[None]:
         """If the edit inside cannot be made, set or remove the key just before the call."""
         try:
             with self.editor.transaction():
                 yield
         except Unfixable:
-            if not (key and override(self.editor, self.sharing, self.request, key, new)):
+            tools = self.editor, self.sharing, self.request
+            if not (
+                override(*tools, key, new) if key else old and change_in_copy(*tools, old, new)
+            ):
                 raise
 
     def _key_of(self, value: Value) -> str | None:
@@ -82,7 +86,7 @@ class Fields:
         return key if all(found.node is value.node for found in given) else None
 
     def remove(self, value: Value) -> None:
-        with self._or_at_call(self._key_of(value), REMOVED):
+        with self._or_at_call(self._key_of(value), REMOVED, value):
             slot = slot_of(value.site)
             self.check_unread(value)
             if self.owns(slot.value):
@@ -111,10 +115,10 @@ class Fields:
         if self.owns(value.site) and isinstance(value.node, ast.expr):
             self.editor.set(value.site, new)
             return
-        with self._or_at_call(self._key_of(value), new):
+        with self._or_at_call(self._key_of(value), new, value):
             slot = slot_of(value.site)
-            if slot.value.source.is_python:
-                new = Code(self._code(value, new).replace(SELF, operand(slot.value)))
+            if slot.value.source.is_python and SELF in (code := self._code(value, new)):
+                new = Code(code.replace(SELF, operand(slot.value)))
             self.vary(slot, slot.key, new)
 
     def pass_from_caller(self, value: Value, new: object, alike: Alike | None = None) -> bool:
@@ -218,6 +222,8 @@ class Fields:
         always = {
             v.node for v in siblings if v.when <= holder.when | self.request.context | table.guard
         }
+        options = ({v.node for v in self.request.entries(holder, str(k))} for k in table.entries)
+        always.update(*(nodes for nodes in options if len(nodes) == 1))
         usable = [s for s in slots if s.value.node in always and not self._collides(s, key)]
         usable.sort(
             key=lambda s: (not self.owns(s.value), bool(s.holder), s.container != table.site)
@@ -234,7 +240,8 @@ class Fields:
             is_literal(table.site)
             and table.site.source.is_python
             and self.owns(table.site)
-            and not siblings
+            and not any(slot.container == table.site for slot in slots)
+            and not self._collides(Slot(table.site, key, table.site), key)
         ):
             self.editor.add(table.site, key, new)
         else:

@@ -1,21 +1,18 @@
 """Adds the target beside an old ID in a test, and gives a table a row of the target's figures."""
 
 import ast
-import math
 import re
-from collections.abc import Iterator
 
 from opus_migrate.codemods import data_edits
 from opus_migrate.codemods.fields import Fields
+from opus_migrate.codemods.figures import spelled_like, target_figures
 from opus_migrate.codemods.style import SELF, Code, is_pure, one_line, operand
 from opus_migrate.codemods.unfixable import Unfixable
 from opus_migrate.lint.files.source import Edit, Site, splice
-from opus_migrate.lint.models import MODELS, OPUS_ID, Model, parse_id
+from opus_migrate.lint.models import parse_id
 from opus_migrate.lint.tracer.records import Gate
 from opus_migrate.lint.tracer.values import Const
 from opus_migrate.rules.changes import ExtendGate
-
-SCALES = (1, 1e-3, 1e-6, 100, 0.5)  # By the million, the thousand or the token; cents; batches.
 
 
 def extend_gate(fields: Fields, change: ExtendGate) -> None:
@@ -42,7 +39,10 @@ def extend_gate(fields: Fields, change: ExtendGate) -> None:
         editor.replace(holder, f"{SELF}, {editor.style(holder).literal(new)}")
     elif origin.source.is_python and (row := _record_around(origin)):
         editor.add(
-            row.outer, None, _new_row(row, _figures(row, old and old.model, target)), after=row.node
+            row.outer,
+            None,
+            _new_row(row, target_figures(row, old and old.model, target)),
+            after=row.node,
         )
     else:
         _extend_test(fields, gate, new)
@@ -112,23 +112,39 @@ def _add_row(fields: Fields, gate: Gate, key: Site, new: str) -> None:
     row = key.at(table.values[table.keys.index(key.node)])  # type: ignore[arg-type]
     old = parse_id(gate.subject.literal) if gate.subject.literal != new else None
     old = parse_id(gate.operand.literal) or old
-    figures = _figures(row, old.model if old else None, target)
+    figures = target_figures(row, old.model if old else None, target)
     if not row.source.is_python:
         editor.apply(row.source, data_edits.add_entry(row, new, _data(row.node, figures)))
         return
     code = _new_row(row, figures)
     if gate.kind != "renamed row":
-        editor.add(key.at(table), new, code, after=row.node)
+        editor.add(key.at(table), new, _aligned(key, row, new, code), after=_place(key, table))
     elif any(not isinstance(value, str) for value in figures.values()):
         # The key follows the constant to the new model, so the old figures get a key of their own.
         editor.add(key.at(table), gate.operand.literal, Code(row.code), after=row.node)
         editor.replace(row, code)
 
 
+def _place(key: Site, table: ast.Dict) -> ast.AST:
+    """The row that a new one follows: the old model's, unless the newest models come first."""
+    index = [*table.keys].index(key.node)  # type: ignore[arg-type]
+    ids = [parse_id(getattr(node, "value", None)) for node in table.keys[index : index + 2]]
+    if len(ids) == 2 and ids[0] and ids[1] and ids[1].is_before(ids[0].model):
+        return table.values[index - 1] if index else table
+    return table.values[index]
+
+
+def _aligned(key: Site, row: Site, new_key: str, code: Code) -> Code:
+    """Start the row in the old one's column, where the table's rows are padded to one."""
+    gap = key.source.text[key.end : row.start]
+    padding = len(key.code) + len(gap) - len(f'"{new_key}": ') if re.fullmatch(":  +", gap) else 0
+    return Code(" " * padding + code)
+
+
 def _new_row(row: Site, figures: dict[ast.AST, object]) -> Code:
     """The row with the target's figures. Its comments were about the old ones."""
     edits = [
-        Edit(site.start - row.start, site.end - row.start, _spelled(site, figures[site.node]))
+        Edit(site.start - row.start, site.end - row.start, spelled_like(site, figures[site.node]))
         for site in map(row.at, figures)
     ]
     return Code(re.sub(r"(?m)\s+#[^\r\n\"']*(?=\r?$)", "", splice(row.code, edits)))
@@ -144,74 +160,3 @@ def _data(node: ast.AST, figures: dict[ast.AST, object]) -> object:
     if isinstance(node, ast.List):
         return [_data(item, figures) for item in node.elts]
     return figures.get(node, getattr(node, "value", None))
-
-
-def _spelled(site: Site, value: object) -> str:
-    """A new figure, written like the one that it replaces."""
-    code = site.code
-    if isinstance(value, str):
-        return code.replace(str(getattr(site.node, "value", "")), value)
-    assert isinstance(value, int | float)
-    if "e" in code.lower():
-        return f"{value * 1e6:.6g}e-6" if code.lower().endswith(("e-6", "e-06")) else f"{value:g}"
-    places = len(code.partition(".")[2])
-    exact = f"{value:.12f}".rstrip("0").rstrip(".")
-    text = f"{value:.{places}f}" if len(exact.partition(".")[2]) <= places else exact
-    return f"{int(value):_}" if "_" in code and not places else text
-
-
-def _figures(row: Site, old: Model | None, target: Model) -> dict[ast.AST, object]:
-    """The target's value for each constant in the row that is about the old model."""
-    keys = {key for node in ast.walk(row.node) for key in getattr(node, "keys", ())}
-    divisors = {node.right for node in ast.walk(row.node) if isinstance(node, ast.BinOp)}
-    constants = [
-        n for n in ast.walk(row.node) if isinstance(n, ast.Constant) and n not in keys | divisors
-    ]
-    found: dict[ast.AST, object] = {
-        node: renamed
-        for node in constants
-        if isinstance(node.value, str) and (renamed := _renamed(node.value, target)) != node.value
-    }
-    numbers = {n: n.value for n in constants if type(n.value) is int or type(n.value) is float}
-    # A row that is only a name hides its figures.
-    is_hidden = isinstance(row.node, ast.Name | ast.Attribute) and re.search(
-        "(?i)pric|cost|rate", row.code
-    )
-    for known in () if is_hidden else _readings(old, target):
-        mapped = {
-            node: int(after) if type(value) is int and after == int(after) else round(after, 12)
-            for node, value in numbers.items()
-            for before, after in reversed(known)
-            if math.isclose(value, before)
-        }
-        if len(mapped) == len(numbers):
-            return found | mapped
-    raise Unfixable(f"add a row with {target.title}'s own figures: not all of these are known")
-
-
-def _readings(old: Model | None, target: Model) -> Iterator[list[tuple[float, float]]]:
-    """Each way to read a row: old figures with the target's. Rows often have an earlier price."""
-    earlier = MODELS[: MODELS.index(target)]
-    for model in dict.fromkeys([old or earlier[-1], *earlier]):
-        limits = [(model.context, target.context), (model.max_output, target.max_output)]
-        for scale in SCALES:
-            prices = zip(model.prices, target.prices, strict=True)
-            yield [*((a * scale, b * scale) for a, b in prices), *limits, (200_000, target.context)]
-
-
-def _renamed(text: str, target: Model) -> str:
-    """An ID, or a label such as "Opus 4.7" or "opus47", for the target."""
-    if model_id := parse_id(text):
-        return model_id.moved_to(target)
-    major, minor = target.id.split("-")[-2:]
-    text = OPUS_ID.sub(target.id, text)
-
-    def version(match: re.Match[str]) -> str:
-        return (
-            match[1]
-            + major
-            + (match[2] if match[2] is not None else "." if " " in match[1] else "-")
-            + minor
-        )
-
-    return re.sub(r"(?i)(opus[ _-]?)\d(?:([._-]?)\d)?(?!\d)", version, text)

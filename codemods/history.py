@@ -3,6 +3,7 @@
 import ast
 
 from opus_migrate.codemods.block_tests import loop_variable, thinking_test
+from opus_migrate.codemods.deltas import collect_thinking
 from opus_migrate.codemods.fields import Fields
 from opus_migrate.codemods.prompts import Sentence, instruct
 from opus_migrate.codemods.style import SELF, Code, as_operand, indentation, is_pure, one_line
@@ -21,6 +22,14 @@ def replay_thinking(fields: Fields, change: ReplayThinking) -> None:
     request, replay = fields.request, change.replay
     [content, *_] = request.child(replay.turn, "content")
     origin, taken = content.origin, replay.taken
+    if (
+        taken
+        and taken.part.role == "stream"
+        and fields.owns(content.site)
+        and not replay.has_thinking
+    ):
+        _put_first(fields, content, Code(f"*{collect_thinking(fields, taken, content.site)}"))
+        return
     if not fields.owns(origin) or not taken or taken.part.role != "content":
         raise Unfixable(WHOLE_TURN)
     node = origin.node
@@ -34,11 +43,16 @@ def replay_thinking(fields: Fields, change: ReplayThinking) -> None:
     elif is_own_filter and isinstance(node, ast.ListComp) and isinstance(node.elt, ast.Name):
         fields.editor.replace(content.site, _in_reach(content, taken))
     elif not _keep_in_loop(fields, content, taken):
-        thinking = _all_thinking(fields, content, taken)
-        if isinstance(content.node, ast.List):  # It may hold only the calls that get an answer.
-            fields.editor.add(content.site, None, thinking, after=content.node)
-        else:
-            fields.editor.set(content.site, [thinking, Code(f"*{as_operand(content.site)}")])
+        _put_first(fields, content, _all_thinking(fields, content, taken))
+
+
+def _put_first(fields: Fields, content: Value, thinking: Code) -> None:
+    if isinstance(content.node, ast.List):  # It may hold only the calls that get an answer.
+        fields.editor.add(content.site, None, thinking, after=content.node)
+    elif isinstance(content.thing, Seq):
+        fields.editor.set(content.site, [thinking, Code(f"*{as_operand(content.site)}")])
+    else:
+        raise Unfixable(WHOLE_TURN)
 
 
 def _is_read_again(made: Site) -> bool:

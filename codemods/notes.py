@@ -2,9 +2,13 @@
 
 import ast
 import os
+import re
 from collections.abc import Iterator
 
-from opus_migrate.lint.files.source import Span
+from opus_migrate.codemods.version_names import relabelled
+from opus_migrate.lint.files.source import Site, Span
+from opus_migrate.lint.models import OPUS_ID
+from opus_migrate.lint.project import Project
 from opus_migrate.lint.request import Request
 from opus_migrate.lint.tracer.units import is_test
 from opus_migrate.lint.tracer.values import Opaque
@@ -39,7 +43,7 @@ FLOORS = {changes.ReplaceThinking: "0.77.0", changes.UseToolset: "0.124.0"}
 
 
 def notes_on(
-    before: Analysis, migrated: tuple[Group, ...], fixed: tuple[Finding, ...]
+    before: Analysis, after: Project, migrated: tuple[Group, ...], fixed: tuple[Finding, ...]
 ) -> list[str]:
     faults = [fault for finding in fixed for fault in finding.faults]
     found = [BY_CHANGE[type(f.change)] for f in faults if type(f.change) in BY_CHANGE]
@@ -53,14 +57,16 @@ def notes_on(
                     f"Raise the floor of `anthropic` to {floor} in {limit.span.source.path.name}."
                 )
     for group in migrated:
+        if len(titles := sorted({old.model.title for old in group.ids.values()})) > 1:
+            found.append(f"{' and '.join(titles)} shared a call, and are now the same model.")
         for site in group.ids:
             found += (
                 note for request in before.program.by_id[site] for note in _on_request(request)
             )
-    return [*dict.fromkeys(found), *_on_places(before, fixed), *_on_tests(before, migrated)]
+    return [*dict.fromkeys(found), *_on_places(before, after, fixed), *_on_tests(before, migrated)]
 
 
-def _on_places(before: Analysis, fixed: tuple[Finding, ...]) -> Iterator[str]:
+def _on_places(before: Analysis, after: Project, fixed: tuple[Finding, ...]) -> Iterator[str]:
     """What a person should look at, with where it is."""
 
     def listed(spans: list[Span]) -> str:
@@ -86,14 +92,34 @@ def _on_places(before: Analysis, fixed: tuple[Finding, ...]) -> Iterator[str]:
         for _, change in changes_made
         if isinstance(change, changes.DropField)
         for hop in change.value.trail()
-        if isinstance(hop.node, ast.arg)
+        if (isinstance(hop.node, ast.arg) or not hop.via) and _survives(hop.site, after)
     ]
+    swaps = [change.site for _, change in changes_made if isinstance(change, changes.SwapModel)]
+    mislabelled = [site.span() for site in swaps if _has_old_label(site, after)]
     if left:
         yield f"Older Opus IDs that were not changed remain at {listed(left)}."
+    if open_ends := [f.span for f in before.findings if f.rule.name == "prefill" and not f.holds]:
+        yield f"The assistant's turn at {listed(open_ends)} must never be a request's last."
     if tiny:
         yield f"The limit at {listed(tiny)} cut the answer to a word: check what reads it."
     if unused:
-        yield f"The sampling parameter at {listed(unused)} no longer reaches Opus."
+        yield f"The sampling setting at {listed(unused)} no longer reaches Opus."
+    if mislabelled:
+        yield f"A name or label still gives the old version at {listed(mislabelled)}."
+
+
+def _survives(site: Site, after: Project) -> bool:
+    line = site.source.line(site.source.line_at(site.start))
+    return after.source(str(site.source.path)).text.count(line) >= site.source.text.count(line)
+
+
+def _has_old_label(model_id: Site, after: Project) -> bool:
+    source, row = model_id.source, model_id.parent
+    beside = source.line(source.line_at(model_id.start))
+    beside += "\n" + source.code(row) if isinstance(row, ast.Dict | ast.Tuple) else ""
+    labels = re.findall(r"[\w .-]+", OPUS_ID.sub("\n", beside[:500]))
+    text = after.source(str(source.path)).text
+    return any(relabelled(x, after.target) != x and x.strip() in text for x in labels)
 
 
 def _some(names: list[str]) -> str:
@@ -102,6 +128,7 @@ def _some(names: list[str]) -> str:
 
 
 def _on_request(request: Request) -> Iterator[str]:
+    yield from request.library.caveats(request)
     for value in request.call.models:
         if isinstance(value.thing, Opaque) and value.thing.path.startswith("?env "):
             variable = value.thing.path.removeprefix("?env ").partition(".")[0]

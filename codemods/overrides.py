@@ -7,7 +7,15 @@ from typing import NamedTuple
 from opus_migrate.codemods.branching import REMOVED, model_word
 from opus_migrate.codemods.editor import Editor
 from opus_migrate.codemods.sharing import Sharing
-from opus_migrate.codemods.style import SELF, indentation, is_pure, one_line, operand, starts_line
+from opus_migrate.codemods.style import (
+    SELF,
+    indentation,
+    is_deferred,
+    is_pure,
+    one_line,
+    operand,
+    starts_line,
+)
 from opus_migrate.lint.files.source import Site
 from opus_migrate.lint.request import Request
 
@@ -27,10 +35,8 @@ def override(editor: Editor, sharing: Sharing, request: Request, key: str, value
     if len(spreads) != 1 or any(keyword.arg == key for keyword in keywords):
         return False
     statement = call.at(call.statement)
-    around = [node for node in call.source.ancestors(call.node) if not isinstance(node, ast.stmt)]
-    repeats = any(isinstance(node, ast.Lambda) or hasattr(node, "generators") for node in around)
     models = [call.at(keyword.value) for keyword in keywords if keyword.arg == "model"]
-    if repeats or isinstance(statement.node, ast.While) or not starts_line(statement):
+    if is_deferred(call) or isinstance(statement.node, ast.While) or not starts_line(statement):
         return False
     word = "" if sharing.is_exclusive(call.node) else model_word(sharing, request, call)
     if word and (

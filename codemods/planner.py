@@ -101,7 +101,7 @@ def _migration(
     swapped = bool(attempt.id_files and finished)
     migrated = tuple(group for group in before.groups if swapped and id(group) not in holds)
     fixed = tuple(attempt.fixed) if finished else ()
-    notes = (*notes_on(before, migrated, fixed), *attempt.notes) if changes else ()
+    notes = (*notes_on(before, attempt.project, migrated, fixed), *attempt.notes) if changes else ()
     return Migration(
         before,
         attempt.analysis if changes else before,

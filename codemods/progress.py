@@ -153,7 +153,14 @@ class _Twin:
                 made |= {name.code for name in statement.find(ast.Name) if name.is_store}
                 code, indent = statement.code, indentation(statement.source, statement.start)
                 for read in reads:
-                    code = code.replace(read.code, self.thinking)
+                    # An f-string has quotes of its own.
+                    style = self.editor.style(read)
+                    holder = one_line(read.at(getattr(read.node, "value", read.node)))
+                    is_key = isinstance(read.node, ast.Subscript)
+                    own_read = (
+                        field_code(style, holder, "thinking", True) if is_key else self.thinking
+                    )
+                    code = code.replace(read.code, own_read)
                 own = code.split(statement.source.newline)
                 lines += [self.style.step + line.removeprefix(indent) for line in own]
         if not lines:

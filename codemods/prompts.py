@@ -15,6 +15,7 @@ from opus_migrate.codemods.style import (
     as_operand,
     has_own_lines,
     indentation,
+    one_line,
     operand,
 )
 from opus_migrate.codemods.unfixable import Unfixable
@@ -151,10 +152,10 @@ def _extended(fields: Fields, old: str, site: Site, values: Values, sentence: Se
     is_optional = any(
         v.literal is None or v.thing is ABSENT or is_sentinel(v.thing) for v in values
     )
-    as_list = [
-        Code(f"*({old} or [])" if is_optional else f"*{old}"),
-        _block(fields, sentence.code(style)),
-    ]
+    earlier = [Code(f"*({old} or [])" if is_optional else f"*{old}")]
+    if isinstance(site.node, ast.List) and old == operand(site):
+        earlier = [Code(one_line(site.at(item))) for item in site.node.elts]
+    as_list = [*earlier, _block(fields, sentence.code(style))]
     if fields.request.library.system_style == "blocks" or (
         lists and all(map(_is_list, lists)) and not any(map(is_text, values))
     ):
@@ -262,7 +263,7 @@ def _add_system_turn(fields: Fields, sentence: Sentence, alike: Alike) -> None:
             fields.editor.add(value.site, None, turn, after=value.node)
         elif is_text(value):
             fields.replace(value, [turn, {"role": "user", "content": Code(SELF)}])
-        elif isinstance(value.thing, Seq) or fields.request.library.package in (
+        elif _is_list(value) or fields.request.library.package in (
             "openai",
             "litellm",
         ):

@@ -18,6 +18,7 @@ from opus_migrate.codemods import (
 from opus_migrate.codemods.branching import write_branches
 from opus_migrate.codemods.editor import Conflict, Editor
 from opus_migrate.codemods.fields import Fields
+from opus_migrate.codemods.nested_settings import write_copies
 from opus_migrate.codemods.overrides import write_overrides
 from opus_migrate.codemods.sharing import Sharing
 from opus_migrate.codemods.unfixable import Unfixable
@@ -86,6 +87,7 @@ def apply(
             outcomes[finding] = str(obstacle)
         else:
             outcomes.update({finding: None} if done else {})
+    write_copies(editor)
     write_branches(editor)
     write_overrides(editor)
     return outcomes

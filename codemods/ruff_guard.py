@@ -26,8 +26,8 @@ _REQUIRED_VERSION = re.compile(rb"^[ \t]*required-version[ \t]*=.*", re.MULTILIN
 
 
 def keep_formatted(changes: Changes) -> dict[Path, bytes]:
-    """Every file's new bytes, formatted if `ruff format --check` accepted its old ones."""
-    results = {path: after for path, (_, after) in changes.items()}
+    """The new bytes, formatted, of each file whose old ones `ruff format --check` accepted."""
+    results = {}
     configs_of = cache(_configs_above)
     # One run a configuration, so that one which ruff rejects costs only its own files.
     groups: dict[tuple[Path, ...], list[Path]] = {}
@@ -36,12 +36,24 @@ def keep_formatted(changes: Changes) -> dict[Path, bytes]:
             groups.setdefault(configs_of(path.parent), []).append(path)
     for configs, paths in groups.items():
         old = _format({path: changes[path][0] for path in paths}, configs)
-        accepted = {path: results[path] for path in paths if old[path] == changes[path][0]}
+        accepted = {path: changes[path][1] for path in paths if old[path] == changes[path][0]}
         for path, formatted in _format(accepted, configs).items():
-            if path.suffix == ".ipynb" and formatted != results[path]:
-                formatted = _with_code_of(path, results[path], formatted)
+            if path.suffix == ".ipynb" and formatted != accepted[path]:
+                formatted = _with_code_of(path, accepted[path], formatted)
             results[path] = formatted
     return results
+
+
+def format_snippets(programs: list[str], line_length: int) -> list[str]:
+    """Each program laid out as ruff would, with its quotes as they are."""
+    with TemporaryDirectory() as folder:
+        paths = [Path(folder, f"{index}.py") for index in range(len(programs))]
+        for path, program in zip(paths, programs, strict=True):
+            path.write_bytes(program.encode())
+        settings = (f"--line-length={line_length}", "--config=format.quote-style='preserve'")
+        if paths:
+            _ruff(folder, "format", "--isolated", *settings)
+        return [path.read_text("utf-8") for path in paths]
 
 
 def new_undefined_names(changes: Changes) -> dict[Path, list[str]]:

@@ -5,9 +5,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import cached_property
 
-from opus_migrate.lint.files.source import Site
+from opus_migrate.lint.files.source import Function, Site
 from opus_migrate.lint.program import Program
 from opus_migrate.lint.request import Request
+from opus_migrate.lint.tracer.parameters import signature
 from opus_migrate.lint.tracer.paths import compatible
 from opus_migrate.lint.tracer.units import is_test
 from opus_migrate.lint.tracer.values import Container, Value, children
@@ -72,6 +73,11 @@ class Sharing:
 
     def _loads(self, origin: Site) -> Iterator[Site]:
         statement = origin.statement if origin.source.is_python else None
+        if isinstance(statement, Function):  # It is a parameter's default.
+            names = [arg.arg for arg, default in signature(statement) if default is origin.node]
+            yield from (
+                n for n in origin.at(statement).find(ast.Name) if n.code in names and not n.is_store
+            )
         if (
             not isinstance(statement, ast.Assign | ast.AnnAssign)
             or statement.value is not origin.node

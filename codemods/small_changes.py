@@ -4,6 +4,7 @@ import ast
 
 from opus_migrate.codemods.betas import drop_betas
 from opus_migrate.codemods.fields import Fields
+from opus_migrate.codemods.figures import update_prices
 from opus_migrate.codemods.style import Code, one_line
 from opus_migrate.codemods.unfixable import Unfixable
 from opus_migrate.lint.files.source import Site, Span
@@ -23,6 +24,8 @@ def swap_model(fields: Fields, change: SwapModel) -> None:
     old, start = OPUS_ID.search(site.code), site.start
     assert old and new
     fields.editor.replace_span(Span(site.source, start + old.start(), start + old.end()), new[0])
+    if update_prices(fields.editor, site, request.model_id.model, request.judged_as):
+        fields.editor.notes[f"The prices beside the ID are now {request.judged_as.title}'s."] = None
 
 
 def drop_field(fields: Fields, change: DropField) -> None:

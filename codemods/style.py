@@ -63,6 +63,23 @@ def as_operand(site: Site) -> str:
     return SELF if isinstance(site.node, _ATOMS) else f"({SELF})"
 
 
+def conditional(place: Site, then: str, test: str, otherwise: str) -> str:
+    """A conditional expression to stand here, in parentheses only if it needs them."""
+    parent, code = place.parent, f"{then} if {test} else {otherwise}"
+    is_whole = isinstance(parent, ast.Assign | ast.AnnAssign | ast.Return | ast.keyword)
+    return (
+        code
+        if is_whole or (isinstance(parent, ast.Call) and place.node in parent.args)
+        else f"({code})"
+    )
+
+
+def is_deferred(site: Site) -> bool:
+    """Whether it is in a lambda or a comprehension, whose variables no statement can see."""
+    around = site.source.ancestors(site.node)
+    return any(isinstance(node, ast.Lambda) or hasattr(node, "generators") for node in around)
+
+
 def is_pure(node: ast.AST) -> bool:
     """Whether evaluating it once more, or not at all, changes nothing."""
     harmless = re.compile(r"(^|\.)(get|getenv|dict|int|float|str|lower|strip|\w+Param)$")

@@ -105,4 +105,5 @@ def _reach(groups: list[Group], report: Report) -> str:
 
 
 def _places(spans: list[Span], report: Report) -> str:
-    return first_few([f"{shown_path(span.source.path)}:{report.row(span)}" for span in spans])
+    places = (f"{shown_path(span.source.path)}:{report.row(span)}" for span in spans)
+    return first_few(list(dict.fromkeys(places)))

@@ -152,3 +152,29 @@ def test_add_ignore_writes_only_the_given_paths(project):
     project.write(SPLIT)
     project.run("check", "--add-ignore", "--select", "OPM101", "settings.py")
     assert project.read("app.py") == SPLIT["app.py"]
+
+
+def test_a_changed_id_is_not_mistaken_for_one_that_stays_on_its_line(project):
+    code = (
+        "import anthropic\n"
+        'ROLES = {"writer": "claude-opus-5", "editor": "claude-opus-5", "old": "claude-opus-5"}\n'
+        'for role in ("writer", "editor"):\n'
+        "    anthropic.Anthropic().messages.create(model=ROLES[role], max_tokens=9000)\n"
+    )
+    project.write({"app.py": code})
+    err = project.run("fix", "--diff", "--output-format", "concise").err
+    assert "for 1 request (app.py:2)" in err
+    assert "No errors or warnings left" in err
+
+
+def test_two_old_models_that_become_one_are_named(project):
+    code = (
+        "import anthropic\n"
+        "def ask(model):\n"
+        "    anthropic.Anthropic().messages.create(model=model, max_tokens=9000)\n"
+        'ask("claude-opus-4-6")\n'
+        'ask("claude-opus-5")\n'
+    )
+    project.write({"app.py": code})
+    out = project.run("fix", "--output-format", "concise").out
+    assert "Opus 4.6 and Opus 5 shared a call, and are now the same model." in out
