@@ -7,7 +7,6 @@ from pathlib import Path
 
 from opus_migrate.codemods import registry
 from opus_migrate.codemods.cleanup import remove_dead_code
-from opus_migrate.codemods.dead_parameters import traced_callees
 from opus_migrate.codemods.editor import Editor
 from opus_migrate.codemods.ruff_guard import keep_formatted, new_undefined_names
 from opus_migrate.codemods.sharing import Sharing
@@ -55,7 +54,7 @@ def topic(finding: Finding) -> Topic:
 class Attempt:
     def __init__(self, before: Analysis, held: set[IdKey], progress: Progress) -> None:
         self.original = self.project = before.program.project
-        self.before, self.held, self.progress = before, held, progress
+        self.held, self.progress = held, progress
         self.key = IdKeys(self.project, old_only=True)
         self.files: dict[str, bytes] = {}
         self.id_files: set[str] = set()
@@ -217,10 +216,9 @@ class Attempt:
         return not is_selected and all(found.model.id == ROLLBACK for found in ids)
 
     def _tidy(self) -> None:
-        traced = traced_callees(self.before.program)
         for _ in range(MAX_CLEANUPS):
             editor = Editor(self.project)
-            remove_dead_code(editor, self.original, list(self.files), traced)
+            remove_dead_code(editor, self.original, list(self.files))
             if not self._commit(editor):
                 break
         for path in sorted(self.id_files):

@@ -123,7 +123,8 @@ def _existing_branch(call: Site, condition: str) -> tuple[Site, Site] | None:
                 [ast.Assign([ast.Name(same)], ast.Dict() as second)],
             ),
         ] if name == same and name in spreads and call.at(test).code == condition:
-            return None if is_deferred(call) else (call.at(first), call.at(second))
+            uses = sum(other.code == name for other in call.at(call.scope).find(ast.Name))
+            return None if uses > 3 or is_deferred(call) else (call.at(first), call.at(second))
     return None
 
 

@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from opus_migrate.codemods.dead_parameters import (
-    Callees,
     remove_dead_attributes,
     remove_dead_parameters,
 )
@@ -35,9 +34,7 @@ def _empty_options(tree: ast.AST) -> Counter[str]:
     )
 
 
-def remove_dead_code(
-    editor: Editor, original: Project, paths: Iterable[str], traced: Callees
-) -> None:
+def remove_dead_code(editor: Editor, original: Project, paths: Iterable[str]) -> None:
     project = editor.project
     for path in paths:
         source = project.source(path)
@@ -56,7 +53,7 @@ def remove_dead_code(
                 and ast.unparse(node.value) == "{}"
             ):
                 editor.remove(Site(source, node.value))
-        remove_dead_parameters(editor, original.source(path), source, traced)
+        remove_dead_parameters(editor, original.source(path), source)
         remove_dead_attributes(editor, source, lost)
         dead = {name for name in lost - now.keys() if _is_dead(editor, source, name)}
         _remove_bindings(editor, Site(source, source.tree), dead)

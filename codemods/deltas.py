@@ -56,6 +56,11 @@ def collect_thinking(fields: Fields, events: Use, needed_at: Site) -> str:
     site, editor = events.value.site, fields.editor
     loop = site.parent
     is_near = site.source is needed_at.source and site.scope is needed_at.scope
+    # The list must exist whenever the turn is made.
+    apart = set(site.source.ancestors(site.outer.node)) - set(
+        needed_at.source.ancestors(needed_at.node)
+    )
+    is_near = is_near and all(isinstance(node, ast.With | ast.AsyncWith) for node in apart)
     kinds = {shape.fields.get("type") for shape in events.part.shape.items}
     if not (
         isinstance(loop, ast.For | ast.AsyncFor) and is_near and "content_block_start" in kinds

@@ -14,10 +14,10 @@ from opus_migrate.codemods.sharing import Alike, Sharing
 from opus_migrate.codemods.slots import Slot, find_slot, slot_of
 from opus_migrate.codemods.style import SELF, Code, as_operand, operand
 from opus_migrate.codemods.unfixable import Unfixable
+from opus_migrate.lint.files.signatures import default_of
 from opus_migrate.lint.files.source import Site
 from opus_migrate.lint.libraries.library import Route
 from opus_migrate.lint.request import Request
-from opus_migrate.lint.tracer.parameters import signature
 from opus_migrate.lint.tracer.values import ABSENT, Mapping, Value
 
 
@@ -104,7 +104,9 @@ class Fields:
         guard = slot.container.parent
         tested = slot.container.at(guard.test).names if isinstance(guard, ast.If) else ()
         for hop, given in pairwise(value.trail()):
-            is_optional = getattr(hop.node, "arg", None) in tested and _default(hop.site) == "None"
+            is_optional = (
+                getattr(hop.node, "arg", None) in tested and default_of(hop.site) == "None"
+            )
             if is_optional and isinstance(given.site.parent, ast.keyword) and self.owns(given.site):
                 self.editor.remove(given.site)
                 return True
@@ -207,7 +209,8 @@ class Fields:
         self, holder: Value, key: str, new: object, beside: Value | None, instead: bool
     ) -> bool:
         table = holder.expect(Mapping)
-        siblings = [v for name in table.entries for v in self.request.child(holder, str(name))]
+        names = (str(name) for name in table.entries if not str(name).startswith("<"))  # Not marks.
+        siblings = [value for name in names for value in self.request.child(holder, name)]
         slots = [slot for value in siblings if (slot := find_slot(value.site))]
         own = next((slot for slot in slots if beside and slot.value.node is beside.node), None)
         if own and not self._collides(own, key):
@@ -259,11 +262,3 @@ class Fields:
             return True
         spreads = any(keyword.arg is None for keyword in node.keywords)
         return spreads and any(other.at((key,)) for other in self.sharing.requests(node))
-
-
-def _default(parameter: Site) -> str | None:
-    function = parameter.scope
-    pairs = signature(function) if not isinstance(function, ast.Module) else []
-    return next(
-        (ast.unparse(value) for arg, value in pairs if arg is parameter.node and value), None
-    )

@@ -13,7 +13,11 @@ from opus_migrate.lint.files.source import Site
 from opus_migrate.lint.models import MODELS, OPUS_ID, Model, parse_id
 
 SCALES = (1, 1e-3, 1e-6, 100, 0.5)  # By the million, the thousand or the token; cents; batches.
-PRICE_WORDS = r"(?i)in(put)?(\b|_)|out(put)?(\b|_)|cost|pric|cache|prompt|completion|usd"
+MONEY = frozenset({"cost", "costs", "price", "prices", "pricing", "usd"})
+PRICED = frozenset(
+    {"in", "input", "out", "output", "prompt", "completion", "cache", "read", "write"}
+)
+UNITS = frozenset({"per", "mtok", "million", "m", "k", "rate", "creation", "h"})
 
 
 def update_prices(editor: Editor, model_id: Site, old: Model, target: Model) -> bool:
@@ -22,8 +26,8 @@ def update_prices(editor: Editor, model_id: Site, old: Model, target: Model) -> 
     is_record = isinstance(record.node, ast.Dict | ast.Tuple | ast.Call)
     if not is_record or record.code.count("claude-") > 1:
         return False
-    numbers = {site: value for site in record.find(ast.Constant) if (value := _price(site))}
-    for scale in SCALES:
+    numbers = {site: value for site in record.find(ast.Constant) if (value := _price(site, record))}
+    for scale in SCALES[:3]:
         pairs = [(a * scale, b * scale) for a, b in zip(old.prices, target.prices, strict=True)]
         found = {s: b for s, value in numbers.items() for a, b in pairs if math.isclose(value, a)}
         if {after for _, after in pairs[:2]} <= {*found.values()}:  # Input and output.
@@ -33,12 +37,19 @@ def update_prices(editor: Editor, model_id: Site, old: Model, target: Model) -> 
     return False
 
 
-def _price(site: Site) -> float | None:
-    """A number, unless it has a name that is not a price's."""
+def _words(name: str) -> set[str]:
+    return {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+", name)}
+
+
+def _price(site: Site, record: Site) -> float | None:
+    """A number that has a price's name or, with no name, is written as one."""
     value = getattr(site.node, "value", None)
-    slot = find_slot(site.outer if isinstance(site.parent, ast.BinOp) else site)
-    is_named_so = not slot or re.search(PRICE_WORDS, slot.key)
-    return value if type(value) in (int, float) and is_named_so else None
+    if not isinstance(value, int | float):
+        return None
+    if slot := find_slot(site.outer if isinstance(site.parent, ast.BinOp) else site):
+        words = _words(slot.key)
+        return value if words & MONEY or (words & PRICED and words <= PRICED | UNITS) else None
+    return value if isinstance(value, float) or _words(record.code) & MONEY else None
 
 
 def spelled_like(site: Site, value: object) -> str:

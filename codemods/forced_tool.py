@@ -12,10 +12,10 @@ from opus_migrate.codemods.slots import slot_of
 from opus_migrate.codemods.strict_schema import make_strict
 from opus_migrate.codemods.style import SELF, Code, is_pure, one_line, operand
 from opus_migrate.codemods.unfixable import Unfixable
+from opus_migrate.lint.files.signatures import signature
 from opus_migrate.lint.files.source import Site
 from opus_migrate.lint.libraries.library import Respelling
 from opus_migrate.lint.request import Request
-from opus_migrate.lint.tracer.parameters import signature
 from opus_migrate.lint.tracer.values import Value
 from opus_migrate.rules.changes import AskForTool
 

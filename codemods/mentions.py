@@ -8,7 +8,21 @@ from opus_migrate.lint.files.source import Site
 from opus_migrate.lint.project import Project
 
 MAX_FILES = 50  # A name in more files than this is a common word.
-DOCUMENTS = (".md", ".rst")
+SCRIPTS = ("", ".py", ".pyi", ".pyw", ".pyx", ".ipynb")
+TEXTS = (
+    ".md",
+    ".rst",
+    ".html",
+    ".j2",
+    ".jinja",
+    ".jinja2",
+    ".sh",
+    ".toml",
+    ".cfg",
+    ".yml",
+    ".yaml",
+    ".json",
+)
 
 
 class OutOfReach(Exception):
@@ -16,11 +30,13 @@ class OutOfReach(Exception):
 
 
 def spelled(node: ast.AST) -> object:
-    return getattr(node, "id", None) or getattr(node, "attr", None) or getattr(node, "name", None)
+    return next(
+        filter(None, (getattr(node, key, None) for key in ("id", "attr", "name", "arg"))), None
+    )
 
 
 def mentions(project: Project, name: str) -> Iterator[Site]:
-    """Each variable, attribute, import and definition of this name, and each string that is it."""
+    """Each node that has this name, and each string that may refer to it."""
     word = re.compile(rb"\b%b\b" % name.encode())
     paths = [p for p, data in project.python.items() if name.encode() in data and word.search(data)]
     for path in paths:
@@ -29,14 +45,28 @@ def mentions(project: Project, name: str) -> Iterator[Site]:
             raise OutOfReach
         for node in ast.walk(source.tree):
             text = node.value if isinstance(node, ast.Constant) else None
-            if spelled(node) == name or (isinstance(text, str) and text.split(".")[-1] == name):
+            if spelled(node) == name or (
+                isinstance(text, str) and re.search(rf"^{name}$|[.:]{name}\b", text)
+            ):
                 yield Site(source, node)
 
 
 def is_public(project: Project, name: str, sites: list[Site]) -> bool:
-    """Whether the project offers the name to others, from a package's top or in its documents."""
+    """Whether a package's top offers the name, or a file that is not analysed may use it."""
     if any(site.source.path.name == "__init__.py" for site in sites):
         return True
-    word = re.compile(rb"[`.]%b\b|\b%b\(|import .*\b%b\b" % ((name.encode(),) * 3))
-    names = (file for file in project.others if file.endswith(DOCUMENTS))
-    return any(word.search(project.read(path)) for file in names for path in project.others[file])
+    for site in sites:
+        package = project.python.get(str(site.source.path.with_name("__init__.py")), b"")
+        if f"{site.source.path.stem} import *".encode() in package:
+            return True
+    word = name.encode()
+    in_script, in_text = (
+        rb"\b%b\b" % word,
+        rb"[`.:]%b\b|\b%b\(|import .*\b%b\b" % (word, word, word),
+    )
+    return any(
+        word in (data := project.read(str(path)))
+        and re.search(in_script if path.suffix in SCRIPTS else in_text, data)
+        for path in project.unanalysed
+        if path.suffix in SCRIPTS + TEXTS
+    )

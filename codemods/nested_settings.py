@@ -30,6 +30,14 @@ def change_in_copy(
             slot = find_slot(table.site)
             if key is None or not slot or not table.source.is_python or not is_pure(table.node):
                 continue
+            given = (
+                value
+                for other in sharing.requests(table.node)
+                for value in other.entries(other.root, str(name))
+                if other.is_checked and value.node is table.node
+            )
+            if not all(type(value.thing) is Mapping for value in given):
+                return False
             sent = (
                 value
                 for other in sharing.requests(table.node)

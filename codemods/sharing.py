@@ -5,10 +5,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import cached_property
 
-from opus_migrate.lint.files.source import Function, Site
+from opus_migrate.lint.files.source import Site
 from opus_migrate.lint.program import Program
 from opus_migrate.lint.request import Request
-from opus_migrate.lint.tracer.parameters import signature
 from opus_migrate.lint.tracer.paths import compatible
 from opus_migrate.lint.tracer.units import is_test
 from opus_migrate.lint.tracer.values import Container, Value, children
@@ -62,7 +61,8 @@ class Sharing:
     def is_exclusive(self, node: ast.AST, alike: Alike | None = None) -> bool:
         """Whether every request that this takes part in is migrating, and is `alike`."""
         if node not in self._answers:
-            self._answers[node] = all(request.is_checked for request in self.requests(node))
+            is_foreign = any(node in trace.foreign_limits for trace in self.program.traces)
+            self._answers[node] = not is_foreign and all(r.is_checked for r in self.requests(node))
         return self._answers[node] and (not alike or all(map(alike, self.requests(node))))
 
     def has_other_uses(self, origin: Site) -> bool:
@@ -73,11 +73,6 @@ class Sharing:
 
     def _loads(self, origin: Site) -> Iterator[Site]:
         statement = origin.statement if origin.source.is_python else None
-        if isinstance(statement, Function):  # It is a parameter's default.
-            names = [arg.arg for arg, default in signature(statement) if default is origin.node]
-            yield from (
-                n for n in origin.at(statement).find(ast.Name) if n.code in names and not n.is_store
-            )
         if (
             not isinstance(statement, ast.Assign | ast.AnnAssign)
             or statement.value is not origin.node

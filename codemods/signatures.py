@@ -5,8 +5,8 @@ import ast
 from opus_migrate.codemods.editor import Editor
 from opus_migrate.codemods.style import SELF, Code, indentation, starts_line
 from opus_migrate.codemods.unfixable import Unfixable
+from opus_migrate.lint.files.signatures import signature
 from opus_migrate.lint.files.source import Site
-from opus_migrate.lint.tracer.parameters import signature
 
 
 def is_annotated(inside: Site) -> bool:

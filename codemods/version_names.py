@@ -5,7 +5,8 @@ import re
 from contextlib import suppress
 
 from opus_migrate.codemods.editor import Conflict, Editor
-from opus_migrate.codemods.mentions import OutOfReach, is_public, mentions
+from opus_migrate.codemods.mentions import OutOfReach, is_public, mentions, spelled
+from opus_migrate.codemods.style import is_pure
 from opus_migrate.codemods.unfixable import Unfixable
 from opus_migrate.lint.files.source import Site, Source, Span
 from opus_migrate.lint.models import OPUS_ID, Model
@@ -33,7 +34,7 @@ def _id_constants(source: Source) -> dict[str, list[str]]:
     for node in source.tree.body if source.is_python else ():
         match node:
             case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, value):
-                ids = list(OPUS_ID.finditer(source.code(value))) if value else []
+                ids = list(OPUS_ID.finditer(source.code(value))) if value and is_pure(value) else []
                 found.setdefault(name, []).extend(match[0] for match in ids)
     return found
 
@@ -62,11 +63,23 @@ def _rename(editor: Editor, home: Source, name: str, new: str) -> None:
     is_taken = any(re.search(rf"\b{new}\b", site.source.text) for site in sites)
     if (others and is_shared) or is_taken or is_public(project, name, sites):
         raise OutOfReach
-    if sum(site.is_store for site in sites) > 1 or any(map(_shows_name, sites)):
+    if sum(site.is_store for site in sites) > 1 or not all(
+        _is_ours(s, home) and not _shows_name(s) for s in sites
+    ):
         raise OutOfReach
     for site in sites:
         start = site.start if isinstance(site.node, ast.alias) else site.end - len(name)
         editor.replace_span(Span(site.source, start, start + len(name)), new)
+
+
+def _is_ours(site: Site, home: Source) -> bool:
+    """Another package may have a constant of the same name."""
+    holder = getattr(site.node, "value", None) if isinstance(site.node, ast.Attribute) else None
+    origin = spelled(holder) if holder else getattr(site.parent, "module", home.path.stem)
+    is_other_file = isinstance(site.node, ast.Name) and site.source is not home
+    if is_other_file:
+        return bool(re.search(rf"\b{re.escape(home.path.stem)} import\b", site.source.text))
+    return str(origin).rpartition(".")[2] == home.path.stem
 
 
 def _shows_name(site: Site) -> bool:

@@ -23,6 +23,7 @@ class _Line(NamedTuple):
     step: str
     depth: int
     brackets: tuple[str, ...]  # Around an item, or none for a statement.
+    is_last: bool  # Of the items in its brackets, so that it can take a comma.
 
     @property
     def header(self) -> list[str]:
@@ -48,8 +49,7 @@ class _Line(NamedTuple):
         indents = ((len(line) - len(line.lstrip())) // len(STEP) for line in lines)
         lines = [self.step * n + line.lstrip() for n, line in zip(indents, lines, strict=True)]
         text = "el" * self.is_elif + self.span.source.newline.join(lines).lstrip()
-        is_last = self.span.source.text[self.span.end :].lstrip().startswith(tuple(")]}"))
-        return text if code.endswith(",") or is_last else text.removesuffix(",")
+        return text if code.endswith(",") or self.is_last else text.removesuffix(",")
 
 
 def wrap_long_lines(editor: Editor, original: Project, paths: Iterable[str]) -> None:
@@ -93,7 +93,9 @@ def _wrappable(editor: Editor, source: Source, rows: set[int]) -> Iterator[_Line
         depth, rest = divmod(len(indentation(source, site.start)), len(step))
         brackets = _brackets(site, text)
         if brackets is not None and not rest and (depth or not brackets):
-            yield _Line(Span(source, site.start, site.start + len(text)), step, depth, brackets)
+            span = Span(source, site.start, site.start + len(text))
+            is_last = bool(brackets) and not source.text[span.end : site.outer.end - 1].strip()
+            yield _Line(span, step, depth, brackets, is_last)
 
 
 def _brackets(site: Site, line: str) -> tuple[str, ...] | None:

@@ -2,10 +2,12 @@
 
 import ast
 import re
+from collections import defaultdict
 from itertools import islice
 
 from opus_migrate.lint.files.source import Site
-from opus_migrate.lint.models import OPUS_ID, ModelId, parse_id
+from opus_migrate.lint.models import OPUS_ID, parse_id
+from opus_migrate.lint.request import Request
 
 VERSION = r"(?i)opus[\W_]?\d|\d[\W_]opus"
 
@@ -25,34 +27,52 @@ def is_one_of_several(site: Site) -> bool:
             if is_catalogue or any(map(own.is_before, listed)):
                 return True
         row = node
-    return bool(own and site.source.is_python and _is_compared(site, own))
-
-
-def _is_compared(site: Site, own: ModelId) -> bool:
-    """Whether the same call is made to a later Opus, and the two results are told apart."""
-    if not isinstance(site.statement, ast.Assign):
-        return False
-    mine, scope = site.statement, site.at(site.scope)
-    name, call = ast.unparse(mine.targets[0]), site.at(mine.value).code
-    for other in site.at(mine).block if "(" in call else ():
-        code = site.at(other.value).code if isinstance(other, ast.Assign) else ""
-        later = (parse_id(match[0]) for match in OPUS_ID.finditer(code))
-        is_twin = code != call and OPUS_ID.sub("", code) == OPUS_ID.sub("", call)
-        if (
-            is_twin
-            and isinstance(other, ast.Assign)
-            and any(x and own.is_before(x.model) for x in later)
-        ):
-            version = r"\D?".join(re.findall(r"\d", own.model.id))
-            both = {name, ast.unparse(other.targets[0])}
-            sums = (
-                s
-                for s in scope.find(ast.BinOp)
-                if isinstance(getattr(s.node, "op", 0), ast.Sub | ast.Div)
-            )
-            if re.search(version, name) or any(len(both & s.names) == 2 for s in sums):
-                return True
     return False
+
+
+def compared_ids(requests: list[Request]) -> set[Site]:
+    """The IDs that share a call with a later Opus, where the code tells the two apart."""
+    by_call: dict[Site, dict[Site, Request]] = defaultdict(dict)
+    for request in requests:
+        if request.id_site and request.model_id:
+            by_call[request.site][request.id_site] = request
+    return {
+        site
+        for sharers in by_call.values()
+        if len({r.model_id.model for r in sharers.values() if r.model_id}) > 1
+        for site, older in sharers.items()
+        for later in sharers.values()
+        if older.model_id
+        and later.model_id
+        and older.model_id.is_before(later.model_id.model)
+        and _are_told_apart(_written(older), _written(later))
+    }
+
+
+def _written(request: Request) -> Site | None:
+    """The first statement that the ID passes through, if that is an assignment."""
+    hops = [hop.site for hop in request.model.trail() if hop.source.is_python]
+    return (
+        hops[-1].at(hops[-1].statement)
+        if hops and isinstance(hops[-1].statement, ast.Assign)
+        else None
+    )
+
+
+def _are_told_apart(first: Site | None, second: Site | None) -> bool:
+    """Whether each is named for its version, or one result is set against the other."""
+    if not first or not second or first == second:
+        return False
+    names = {ast.unparse(t) for site in (first, second) for t in getattr(site.node, "targets", ())}
+    labels = (re.search(VERSION, OPUS_ID.sub("", site.code)) for site in (first, second))
+    if all(labels) or all(re.search(r"(?<!\d)[345]_?\d$", name) for name in names):
+        return len(names) == 2
+    sums = (
+        s
+        for s in first.at(first.scope).find(ast.BinOp)
+        if isinstance(getattr(s.node, "op", 0), ast.Sub | ast.Div)
+    )
+    return first.scope is second.scope and any(len(names & s.names) == 2 for s in sums)
 
 
 def _is_menu(node: ast.AST, row: ast.AST, site: Site) -> bool:

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from opus_migrate.lint.conversation import Conversation
 from opus_migrate.lint.files.source import Site, Span
-from opus_migrate.lint.menus import is_one_of_several
+from opus_migrate.lint.menus import compared_ids, is_one_of_several
 from opus_migrate.lint.models import parse_id
 from opus_migrate.lint.project import Project
 from opus_migrate.lint.request import Request
@@ -40,15 +40,16 @@ class Program:
         self.used_ignores = used_ignores  # It grows as the rules run.
         self.project, self.traces, self.is_pinned = project, traces, is_pinned
         self.target = project.target
-        called = {
-            step.function
+        steps = [
+            (trace, step)
             for trace in traces
             if not is_test(str(trace.unit.source.path), project.options.root)
             for call in trace.calls
             for step in call.stack
-            if step.function is not trace.unit.node
-        }
-        # A library's object that some run goes on to use needs no request of its own in another.
+        ]
+        called = {step.function for trace, step in steps if step.function is not trace.unit.node}
+        invoked = {step.function for _, step in steps if step.is_call}
+        # A library's object that some run goes on to use is counted there, and not by itself.
         used = {(c.site, m.origin) for t in traces for c in t.calls if c.replaced for m in c.models}
         found: list[Request] = []
         for trace in traces:
@@ -56,12 +57,18 @@ class Program:
             in_test = is_test(str(trace.unit.source.path), project.options.root)
             own = (c for c in trace.calls if not in_test or c.site.source is trace.unit.source)
             for call in (call for call in own if not call.replaced):
-                for model in (m for m in _models(call) if (call.site, m.origin) not in used):
+                for model in _models(call):
                     request = Request(project, trace, call, model)
-                    request.has_callers = trace.unit.node in called
-                    if request.status == "old" and request.id_site and self._stays(request.id_site):
-                        request.status = "pinned"
+                    request.has_callers = trace.unit.node in called or any(
+                        not step.is_call and step.function in invoked for step in call.stack[:1]
+                    )
+                    request.is_counted = (call.site, model.origin) not in used
                     found.append(request)
+        compared = compared_ids(found)
+        for request in found:
+            site = request.id_site
+            if request.status == "old" and site and (site in compared or self._stays(site)):
+                request.status = "pinned"
         self._guarded = Guarded(traces)
         self.requests = without_stand_ins(self._guarded.without_guesses(found))
         self.checked = [request for request in self.requests if request.is_checked]

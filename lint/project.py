@@ -110,6 +110,13 @@ class Project:
         return found
 
     @cached_property
+    def unanalysed(self) -> list[Path]:
+        """The files that are excluded, or are not known to be Python."""
+        options = self.options
+        listing = list_files(options._replace(exclude=())) if options.exclude else self.listing
+        return [path for path in listing.readable if str(path) not in self.python]
+
+    @cached_property
     def _env_files(self) -> dict[str, bytes]:
         names = filter(is_env_file, self.others)
         return {path: self.read(path) for name in names for path in self.others[name]}

@@ -58,6 +58,7 @@ class Request:
         self.model_id = parse_id(model.literal)
         self.id_site: Site | None = getattr(model.thing, "model", None)
         self.has_callers = False  # Then what a parameter may be is known from them.
+        self.is_counted = True
         self.judged_as = project.target
         self.status: Status = "other" if isinstance(model.thing, Const) else "unresolved"
         if self.model_id and self.model_id.is_before(project.target):

@@ -11,9 +11,9 @@ from opus_migrate.lint.tracer.values import Value, descendants
 def _lone_method(stack: tuple[Step, ...]) -> ast.AST | None:
     """The method at the bottom of a stack, if the tracer entered it with no call to it."""
     match stack[:1]:
-        case [Step(site, ast.FunctionDef() | ast.AsyncFunctionDef() as function)]:
+        case [Step(_, ast.FunctionDef() | ast.AsyncFunctionDef() as function) as step]:
             is_method = any(parameter.arg == "self" for parameter in function.args.args[:1])
-            return function if is_method and not isinstance(site.node, ast.Call) else None
+            return function if is_method and not step.is_call else None
     return None
 
 
@@ -36,22 +36,31 @@ class Guarded:
         }
 
     def is_guess(self, stack: tuple[Step, ...], model: Value) -> bool:
-        """Whether the model is part of the object's state, in such a method traced by itself."""
+        """Whether the model is just the object's own, in such a method traced by itself."""
         method, origin = _lone_method(stack), model.origin
         if method is None or method not in self._called:
             return False
-        nodes = [hop.node for hop in model.trail()]
-        is_state = any(getattr(getattr(n, "value", None), "id", "") == "self" for n in nodes)
-        return is_state and method not in origin.source.ancestors(origin.node)
+        inside = [hop.node for hop in model.trail() if method in hop.source.ancestors(hop.node)]
+        is_plain = all(isinstance(node, ast.Name | ast.Attribute) for node in inside)
+        is_state = any(ast.unparse(node).startswith("self.") for node in inside)
+        return is_plain and is_state and method not in origin.source.ancestors(origin.node)
 
     def without_guesses(self, requests: list[Request]) -> list[Request]:
         guesses = {r for r in requests if self.is_guess(r.call.stack, r.model)}
-        sure = {(r.site, r.model.origin) for r in requests if r not in guesses}
-        # An ID that no caller was seen to send anywhere is not given up on.
+        others = [request for request in requests if request not in guesses]
+        sure = {(request.site, request.model.origin) for request in others}
         sent = {origin for _, origin in sure}
-        return [
-            r for r in requests if (r.site, r.model.origin) in sure or r.model.origin not in sent
-        ]
+        passed = (
+            {hop.node for request in others for hop in request.model.trail()} if guesses else ()
+        )
+
+        def is_ruled_out(request: Request) -> bool:
+            """Callers send this ID elsewhere, and only other models through the same attribute."""
+            origin = request.model.origin
+            reads = (h.node for h in request.model.trail() if isinstance(h.node, ast.Attribute))
+            return origin in sent and (request.site, origin) not in sure and next(reads) in passed
+
+        return [r for r in requests if r not in guesses or not is_ruled_out(r)]
 
 
 def without_stand_ins(requests: list[Request]) -> list[Request]:

@@ -105,7 +105,9 @@ def _groups(program: Program, findings: list[Finding]) -> tuple[Group, ...]:
                 members += dict.fromkeys(fresh)
                 seen.update(fresh)
         ids = {site: model_id for site in members if (model_id := old[site][0].model_id)}
-        calls = dict.fromkeys(call_span(r.site) for site in members for r in old[site])
+        calls = dict.fromkeys(
+            call_span(r.site) for site in members for r in old[site] if r.is_counted
+        )
         indexes = sorted({index for site in members for index in by_id[site]})
         groups.append(Group(ids, tuple(calls), tuple(findings[index] for index in indexes)))
     return tuple(groups)
@@ -114,7 +116,9 @@ def _groups(program: Program, findings: list[Finding]) -> tuple[Group, ...]:
 def _tally(program: Program) -> Tally:
     def spans(*statuses: str) -> tuple[Span, ...]:
         found = (r for r in program.requests if _status(r) in statuses and _is_given(program, r))
-        return tuple(dict.fromkeys(call_span(request.site) for request in found))
+        return tuple(
+            dict.fromkeys(call_span(request.site) for request in found if request.is_counted)
+        )
 
     handed_off = (h.site for h in program.lost_handoffs if program.project.is_given(h.site.source))
     unresolved = spans("unresolved") + tuple(dict.fromkeys(map(call_span, handed_off)))

@@ -58,6 +58,7 @@ def _answers_each(result: Value) -> bool:
     ids = {part.call for part in parts_in(result.thing.get("tool_use_id"))}
     return any(
         any(part.call in ids for part in parts_in(loop.items))
+        and not isinstance(getattr(getattr(loop.site.node, "iter", None), "slice", None), ast.Slice)
         and not any(isinstance(node, ast.Break | ast.Return) for node in ast.walk(loop.site.node))
         for loop in result.thing.loops
     )

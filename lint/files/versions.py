@@ -52,11 +52,21 @@ class Versions:
         """The tightest limit in the nearest folder, from `near` upwards, that names the package."""
         for folder in (near, *near.parents):
             if folder in self._by_folder:
+                folder = self._workspace(folder)
                 if (package, folder) not in self._limits:
                     self._limits[package, folder] = self._limit_in(folder, package)
                 if limit := self._limits[package, folder]:
                     return limit
         return None
+
+    def _workspace(self, member: Path) -> Path:
+        """The folder whose `uv.lock` serves this one, which may be a workspace's root."""
+        for root in (member, *member.parents):
+            lock = root / "uv.lock"
+            if lock in self._by_folder.get(root, ()) and (source := self._source(lock)):
+                name = member.relative_to(root).as_posix()
+                return root if f' = "{name}" }}' in source.text else member
+        return member
 
     @cached_property
     def _by_folder(self) -> dict[Path, list[Path]]:

@@ -46,9 +46,11 @@ class InstructorAdapter(Adapter):
         factory = next(
             (k for k in callee.chain() if re.fullmatch(r"instructor\.\w+\(\)", k.path)), None
         )
-        if not (factory and factory.args) and not callee.path.endswith("messages.create"):
-            return None
-        if factory and "openai" in factory.path:
+        # A client that is handed in is taken to be of the kind that this file makes.
+        made = re.search(r"instructor\.from_\w+", t.frame.source.text)
+        kind = factory.path if factory else made[0] if made else ""
+        is_anthropic = not factory and callee.path.endswith("messages.create")
+        if not is_anthropic and (not kind or "openai" in kind):
             return None
         layers = [factory.args.keywords] if factory and factory.args else []
         arguments = sending.layered(t, node, *layers, args.keywords)
@@ -57,7 +59,7 @@ class InstructorAdapter(Adapter):
             arguments.entries["model"] = factory.args.get(0, "model")
         wrapped = t.force(factory.args.get(0, "client")) if factory and factory.args else []
         client = next((v.thing for v in wrapped if isinstance(v.thing, Opaque)), None)
-        library = LITELLM if factory and "litellm" in factory.path else INSTRUCTOR
+        library = LITELLM if "litellm" in kind else INSTRUCTOR
         call = sending.send(t, library, arguments, node, client=client)
         call.is_draft = True  # The library reads the reply.
         return sending.reply(t, call, shapes.OTHER, node)

@@ -7,6 +7,7 @@ import operator
 from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING, Any
 
+from opus_migrate.lint.files.signatures import default_of
 from opus_migrate.lint.tracer import constants, guesses, replies
 from opus_migrate.lint.tracer.paths import ALWAYS, MIGRATED, Branch, Guard
 from opus_migrate.lint.tracer.records import Gate
@@ -52,8 +53,18 @@ def truth(t: Tracer, value: Value) -> bool | None:
     if isinstance(thing, Part):
         return thing.role in ("message", "block", "event", "delta") or None
     if isinstance(thing, Opaque):
-        return thing.is_model or None
+        return _is_given_model(value) or None
     return None if isinstance(thing, Lazy) else True
+
+
+def _is_given_model(value: Value) -> bool:
+    """Whether a caller's own model fills an optional parameter, whose fallback is for others."""
+    if not getattr(value.thing, "is_model", False):
+        return False
+    passed = (
+        h.site for h in value.trail() if isinstance(h.node, ast.arg) and h.site != value.origin
+    )
+    return any(default_of(parameter) == "None" for parameter in passed)
 
 
 def known_as(value: Value, result: bool) -> Value:
@@ -233,7 +244,7 @@ def _equal(t: Tracer, left: Value, right: Value, node: ast.AST) -> list[Outcome]
         if is_sentinel(other.thing) and not isinstance(value.thing, Lazy):
             same = value.thing is other.thing
             return [(same or (None if isinstance(value.thing, Opaque) else False), ALWAYS)]
-        if other.literal is None and getattr(value.thing, "is_model", False):
+        if other.literal is None and _is_given_model(value):
             return [(False, ALWAYS)]
         if isinstance(other.literal, str | None) and _is_fixed(value):
             return _guessed(t, value, [other.literal])

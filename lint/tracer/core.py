@@ -165,7 +165,9 @@ class Tracer:
         override.is_open, override.is_override = is_open, bool(default)
         if not default:
             return [self.value(override, node)]
-        override.is_model = all(str(value.literal).count("claude-") == 1 for value in default)
+        override.is_model = why == "parameter" and all(
+            str(value.literal).count("claude-") == 1 for value in default
+        )
         literal = next(self.clock)
         return [
             *(value.under(frozenset([literal])) for value in default),

@@ -22,6 +22,7 @@ from opus_migrate.lint.tracer import (
     loose_ends,
     modules,
     objects,
+    outside,
     parameters,
     replies,
     search,
@@ -258,6 +259,7 @@ class Explorer:
             callee = [] if is_constructor else objects.bound(t, receiver[0], callee, node)
         for value in callee:
             t.trace.returns += self._enter(value.thing, node) or [value]
+        outside.read_commands(t, t.trace.returns)  # Whatever runs them may be out of view.
         self._finish()
         self._export_function(unit, function, receiver)
 

@@ -7,6 +7,7 @@ import re
 import sys
 from typing import TYPE_CHECKING
 
+from opus_migrate.lint.files.signatures import signature
 from opus_migrate.lint.tracer import (
     access,
     conditions,
@@ -18,7 +19,7 @@ from opus_migrate.lint.tracer import (
     units,
 )
 from opus_migrate.lint.tracer.known_calls import HANDLERS
-from opus_migrate.lint.tracer.records import Handoff
+from opus_migrate.lint.tracer.records import Frame, Handoff
 from opus_migrate.lint.tracer.values import (
     Args,
     Class,
@@ -40,6 +41,7 @@ if TYPE_CHECKING:
 CHANGING_NAMES = frozenset({"now", "utcnow", "today", "input"})
 CHANGING_PATHS = ("time.time", "time.ctime", "time.strftime", "time.monotonic", "random.", "uuid.")
 RUNS_ARGUMENT = r"to_thread|executor|submit|run_sync|retry|backoff|Thread|task|start"
+LOOKS_UP = r"cost|token|\.(get|supports)_"  # Helpers of a library that send nothing.
 # These record or display a model's name, and send no request.
 BYSTANDERS = frozenset({
     "attr", "attrs", "click", "discord", "django", "fastapi", "flask", "gradio", "langfuse",
@@ -67,8 +69,8 @@ def call(t: Tracer, callee: Value, args: Args, node: ast.AST) -> Values:
         return found
     if found := _run_callable(t, thing, args, node):
         return found
-    if "subprocess" in thing.path and (found := _run_command(t, args, node)):
-        return found
+    if "subprocess" in thing.path and _runs_command(t, args, node):
+        return t.unknown(node)
     _note_handoff(t, thing, args, node)
     t.trace.has_person |= units.asks_person(name)
     inputs = args.values
@@ -139,7 +141,7 @@ def _hot_method(t: Tracer, method: Opaque, args: Args, node: ast.AST) -> Values 
     for function in t.hot_nodes.values():
         if not function or not function.owner or function.name != method.name:
             continue
-        names = [parameter.arg for parameter, _ in parameters.signature(function.node)]
+        names = [parameter.arg for parameter, _ in signature(function.node)]
         if len(args.positional) < len(names) and (
             keywords <= set(names) or function.node.args.kwarg
         ):
@@ -182,12 +184,23 @@ def _run_callable(t: Tracer, runner: Opaque, args: Args, node: ast.AST) -> Value
     return None
 
 
-def _run_command(t: Tracer, args: Args, node: ast.AST) -> Values | None:
-    """A command line, as a list or as arguments, may be one that an adapter knows."""
-    lists = [value for value in t.force(args.get(0, "args")) if isinstance(value.thing, Seq)]
-    words = [item.values for item in t.items(lists, node)] if lists else args.positional
-    is_known = any(adapter.read_command(t, words, node) for adapter in t.adapters)
-    return t.unknown(node) if is_known else None
+def _runs_command(t: Tracer, args: Args, node: ast.AST) -> bool:
+    given = t.force(args.get(0, "args"))
+    if any(isinstance(value.thing, Seq) for value in given):
+        return read_commands(t, given)
+    return any(adapter.read_command(t, args.positional, node) for adapter in t.adapters)
+
+
+def read_commands(t: Tracer, values: Values) -> bool:
+    """Whether one of these lists is a command line that an adapter knows."""
+    is_known = False
+    for value in values:
+        if isinstance(command := value.thing, Seq):
+            words = [item.values for item in t.items([value], command.site.node)]
+            is_here = command.site.source is t.frame.source
+            with t.within(t.frame if is_here else Frame(command.site.source), t.path):
+                is_known |= any(a.read_command(t, words, command.site.node) for a in t.adapters)
+    return is_known
 
 
 def _note_handoff(t: Tracer, callee: Opaque, args: Args, node: ast.AST) -> None:
@@ -207,6 +220,16 @@ def _note_handoff(t: Tracer, callee: Opaque, args: Args, node: ast.AST) -> None:
         return
     imported = not package.startswith("?")
     is_known = any(package in adapter.packages for adapter in t.adapters)
+    if is_known and re.search(LOOKS_UP, callee.path):
+        return
+    if "model" in args.keywords.entries:  # It sends a request too, whose limit must stay as it is.
+        limits = (
+            v
+            for key in args.keywords.entries
+            if "token" in str(key)
+            for v in args.get(None, str(key))
+        )
+        t.trace.foreign_limits.update(hop.node for value in limits for hop in value.trail())
     given = [*(args.get(0) if imported else [])]
     tables = [
         args.keywords,

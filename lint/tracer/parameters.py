@@ -6,6 +6,7 @@ from __future__ import annotations
 import ast
 from typing import TYPE_CHECKING
 
+from opus_migrate.lint.files.signatures import signature
 from opus_migrate.lint.tracer import objects, settings
 from opus_migrate.lint.tracer.values import (
     ABSENT,
@@ -23,13 +24,6 @@ if TYPE_CHECKING:
     from opus_migrate.lint.tracer.core import Tracer
 
 PLAIN_TYPES = frozenset({"str", "int", "float", "bool", "list", "dict"})
-
-
-def signature(node: FunctionNode) -> list[tuple[ast.arg, ast.expr | None]]:
-    spec = node.args
-    positional = spec.posonlyargs + spec.args
-    defaults = [None] * (len(positional) - len(spec.defaults)) + spec.defaults
-    return [*zip(positional + spec.kwonlyargs, [*defaults, *spec.kw_defaults], strict=True)]
 
 
 def no_caller(t: Tracer, node: ast.AST) -> Args:

@@ -85,6 +85,11 @@ class Step(NamedTuple):
     site: Site
     function: ast.AST
 
+    @property
+    def is_call(self) -> bool:
+        """Whether the code makes this call. The tracer also enters functions unasked."""
+        return isinstance(self.site.node, ast.Call)
+
 
 class Loop:
     def __init__(self, site: Site) -> None:
@@ -165,6 +170,7 @@ class Trace:
         self.gates: list[Gate] = []
         self.handoffs: list[Handoff] = []
         self.setting_reads: list[tuple[ast.AST, Site]] = []  # An entry's value, and a lookup of it.
+        self.foreign_limits: set[ast.AST] = set()  # On their way to a library with no adapter.
         self.needed: list[Source] = []  # Files that it asked for and that cannot be parsed.
         self.entered: set[ast.AST] = set()
         self.reached: set[tuple[Step, ast.AST]] = set()  # A stack's bottom, and a function above.

@@ -108,7 +108,7 @@ class Opaque(Thing):
         self.serial = 0  # Set where it differs from one evaluation to the next.
         self.fingerprint: int | None = None
         self.is_open = False  # It comes from a parameter whose callers are not in view.
-        self.is_model = False  # It replaces a model's name, so it is one too, and not empty.
+        self.is_model = False  # It is a parameter whose default names a model.
         self.parts = parts_in(self.inputs)
         unknown = [value.thing for value in self.inputs if isinstance(value.thing, Opaque)]
         # It stands beside a known default, as what an environment or a caller might set.
