@@ -135,13 +135,15 @@ class Attempt:
             self.notes |= editor.notes
 
     def _without_effect(self, made: list[Finding], before: Analysis, stage: int) -> set[Topic]:
-        """Edits that broke a file, or after which there are as many faults as there were."""
+        """Edits that broke a file, cut an ID off from its requests, or left as many faults."""
         broken = self.project.unreadable.keys() & self.files.keys()
         if broken:
             touched = [
                 f for f in made if any(str(s.source.path) in broken for s in (f.span, *f.related))
             ]
             return set(map(topic, touched or made))
+        if len(self.analysis.program.by_id) < len(before.program.by_id):
+            return set(map(topic, made))
         old, new = (
             Counter(topic(f) for f in a.findings for _ in f.faults) for a in (before, self.analysis)
         )

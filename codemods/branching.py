@@ -1,7 +1,9 @@
 """Changes a call that other models share, by branching once on the model."""
 
 import ast
+import re
 from collections import defaultdict
+from itertools import takewhile
 from typing import NamedTuple
 
 from opus_migrate.codemods.editor import Editor
@@ -11,6 +13,7 @@ from opus_migrate.codemods.slots import Slot
 from opus_migrate.codemods.style import (
     SELF,
     Code,
+    has_own_lines,
     indentation,
     is_deferred,
     is_pure,
@@ -44,16 +47,50 @@ def model_word(sharing: Sharing, request: Request, place: Site) -> str:
 
 def model_test(editor: Editor, sharing: Sharing, request: Request, place: Site) -> str:
     """Code, valid at this place, that is true of the migrating models alone."""
-    sharers = sharing.requests(place.node)
-    for hop in request.model.trail() if place.source.is_python else ():
-        site = hop.site
-        if site.source is not place.source or site.scope is not place.scope:
-            continue
-        if not set(sharers) <= set(sharing.requests(hop.node)) or not _is_known_at(site, place):
-            continue
-        subject = hop.node.arg if isinstance(hop.node, ast.arg) else operand(site)
-        return f"{editor.style(place).literal(model_word(sharing, request, place))} in {subject}"
-    raise Unfixable("give Opus a call of its own: another model shares this one")
+    sharers = set(sharing.requests(place.node))
+    shared = [
+        hop.site
+        for hop in (request.model.trail() if place.source.is_python else ())
+        if hop.source is place.source and hop.site.scope is place.scope
+        if sharers <= set(sharing.requests(hop.node))
+    ]
+    known = next((site for site in shared if _is_known_at(site, place)), None)
+    if shared and not (known and _is_plain(known)) and _can_move_up(shared[0], place):
+        subject = editor.name(place, shared[0].node, "model", "model_id")
+        editor.insert_before(place.at(place.statement), [f"{subject} = {one_line(shared[0])}"])
+        editor.replace(shared[0], subject)
+    elif known:
+        subject = known.node.arg if isinstance(known.node, ast.arg) else operand(known)
+    else:
+        raise Unfixable("give Opus a call of its own: another model shares this one")
+    return f"{editor.style(place).literal(model_word(sharing, request, place))} in {subject}"
+
+
+def _is_plain(expression: Site) -> bool:
+    """Whether it reads well when written twice: it neither calls nor picks a row."""
+    return not any(
+        isinstance(node, ast.Call)
+        or (isinstance(node, ast.Subscript) and not isinstance(node.slice, ast.Constant))
+        for node in ast.walk(expression.node)
+    )
+
+
+def _can_move_up(expression: Site, place: Site) -> bool:
+    """Whether it is worked out exactly once whenever the statement at this place runs."""
+    statement = expression.statement
+    around = takewhile(lambda n: n is not statement, expression.source.ancestors(expression.node))
+    return (
+        statement is place.statement
+        and isinstance(
+            statement, ast.Assign | ast.AnnAssign | ast.Return | ast.Expr | ast.With | ast.AsyncWith
+        )
+        and isinstance(expression.parent, ast.keyword | ast.Dict)
+        and starts_line(place.at(statement))
+        and not is_deferred(expression)
+        and not any(isinstance(node, ast.IfExp | ast.BoolOp) for node in around)
+        and len(getattr(statement, "items", ())) < 2
+        and "#" not in expression.code
+    )
 
 
 def _is_known_at(expression: Site, place: Site) -> bool:
@@ -173,12 +210,12 @@ def _branch_entries(
 ) -> None:
     style, statement = editor.style(container), container.at(container.statement)
     others = {key: Code(one_line(slot.value)) for key, slot in old.items()}
-    for slot in old.values():
-        editor.remove(slot.value)
     repeats = isinstance(statement.node, ast.While | ast.If | ast.FunctionDef)
     if not new or is_deferred(container) or repeats or not starts_line(statement):
         choice = f"({style.literal(new)} if {condition} else {style.literal(others)})"
         editor.add(container, "**", Code(choice))
+        for slot in old.values():
+            editor.remove(slot.value)
         return
     name = editor.name(container, (container.node, condition), "options", "model_options")
     indent, lines = indentation(container.source, statement.start) + style.step, []
@@ -186,5 +223,12 @@ def _branch_entries(
         lines = [f"{name}: dict[str, {import_name(editor, container, 'typing.Any')}]"]
     for header, values in ((f"if {condition}:", new), ("else:", others)):
         lines += [header, f"{style.step}{name} = {style.literal(values, indent, len(name) + 3)}"]
+    for slot in old.values():  # A setting's comment moves with it.
+        rest = re.compile(r"[ \t]*,?([ \t]*(#[^\r\n]*))").match(
+            container.source.text, slot.value.end
+        )
+        comment = rest if has_own_lines(slot.value) else None
+        editor.remove(slot.value, comment.span(1) if comment else None)
+        lines[-1:-1] = [style.step + comment[2]] if comment else []
     editor.insert_before(statement, lines)
     editor.add(container, "**", Code(name))

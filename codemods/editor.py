@@ -106,7 +106,7 @@ class Editor:
         for start, end, text in edits:
             self.replace_span(Span(source, start, end), text)
 
-    def remove(self, site: Site) -> None:
+    def remove(self, site: Site, comment: tuple[int, int] | None = None) -> None:
         """Remove an argument, an entry or a list's item, given its value."""
         if not site.source.is_python:
             data_edits.remove_entry(site)  # It raises now if it cannot be done.
@@ -115,7 +115,7 @@ class Editor:
         parent = site.parent
         container = site.source.parents[parent] if isinstance(parent, ast.keyword) else parent
         assert container is not None
-        self.record(site.source, ("remove", site.node), Removal(container, site.node))
+        self.record(site.source, ("remove", site.node), Removal(container, site.node, comment))
 
     def add(
         self, container: Site, key: str | None, value: object, after: ast.AST | None = None

@@ -2,8 +2,10 @@
 
 import ast
 import os
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from itertools import pairwise
 
 from opus_migrate.codemods.branching import REMOVED, Variation, model_test, vary
@@ -18,7 +20,7 @@ from opus_migrate.lint.files.signatures import default_of
 from opus_migrate.lint.files.source import Site
 from opus_migrate.lint.libraries.library import Route
 from opus_migrate.lint.request import Request
-from opus_migrate.lint.tracer.values import ABSENT, Mapping, Value
+from opus_migrate.lint.tracer.values import ABSENT, Mapping, Value, descendants
 
 
 def nested(route: Route, value: object) -> object:
@@ -46,7 +48,23 @@ class Fields:
         return f"{path}:{site.span().location.row}"
 
     def owns(self, site: Site, alike: Alike | None = None) -> bool:
-        return self.sharing.is_exclusive(site.node, alike)
+        return site.node not in self._conduits and self.sharing.is_exclusive(site.node, alike)
+
+    @cached_property
+    def _conduits(self) -> set[ast.AST]:
+        """The expressions that carry several fields in turn, as `v` in `{k: v for k, v in ...}`."""
+        tables = (value.thing for value in descendants([self.request.root], 1))
+        carried = defaultdict(set)
+        for table in (table for table in tables if type(table) is Mapping):
+            for key in table.entries:
+                for value in table.get(key):
+                    for hop in value.trail():
+                        carried[hop.node].add((key, value.origin))
+        return {
+            node
+            for node, found in carried.items()
+            if all(len(set(column)) > 1 for column in zip(*found, strict=True))
+        }
 
     def hops(self, value: Value) -> Iterator[Value]:
         """The expressions that a value passes through, from where it was written."""
@@ -78,15 +96,23 @@ class Fields:
     def _key_of(self, value: Value) -> str | None:
         """The argument that a value is, if every migrating request at this call gets it so."""
         entries = self.request.call.arguments.entries.items()
-        key = next(
-            (str(k) for k, found in entries if any(v.node is value.node for v in found)), None
-        )
+        place = value.node, value.origin
+        keys = [str(k) for k, found in entries if any((v.node, v.origin) == place for v in found)]
+        key = keys[0] if len(keys) == 1 else None
         others = [r for r in self.sharing.requests(self.request.site.node) if r.is_checked]
         given = [found for other in others for found in other.entries(other.root, key or "")]
         return key if all(found.node is value.node for found in given) else None
 
+    def _as_written(self, value: Value) -> Value:
+        """The request's own entry that a loop copied this field from, or else the field."""
+        earlier = (hop for hop in value.trail() if hop.node not in self._conduits)
+        entry = next(earlier, value) if value.node in self._conduits else value
+        slot = find_slot(entry.site) if entry is not value and self.owns(entry.site) else None
+        return entry if slot and slot.key == self._key_of(value) else value
+
     def remove(self, value: Value) -> None:
         with self._or_at_call(self._key_of(value), REMOVED, value):
+            value = self._as_written(value)
             slot = slot_of(value.site)
             self.check_unread(value)
             if self.owns(slot.value):
@@ -114,8 +140,8 @@ class Fields:
 
     def replace(self, value: Value, new: object) -> None:
         """Give a field another value at its slot. SELF in `new` stands for the old one."""
-        if self.owns(value.site) and isinstance(value.node, ast.expr):
-            self.editor.set(value.site, new)
+        if self.owns(site := self._as_written(value).site) and isinstance(site.node, ast.expr):
+            self.editor.set(site, new)
             return
         with self._or_at_call(self._key_of(value), new, value):
             slot = slot_of(value.site)

@@ -148,7 +148,7 @@ def respell(fields: Fields, change: Respelling) -> None:
     """A library's own way to stop forcing a tool."""
     site, editor, node = change.site, fields.editor, change.site.node
     if not fields.owns(site):
-        raise Unfixable("change it yourself: another model shares this call")
+        raise Unfixable("another model shares this call: upgrade the library, or split the call")
     if change.keyword:
         old = [k.value for k in getattr(node, "keywords", ()) if k.arg == change.keyword]
         if old:

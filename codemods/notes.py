@@ -80,6 +80,7 @@ def _on_places(before: Analysis, after: Project, fixed: tuple[Finding, ...]) -> 
     left = [
         f.span for f in before.findings if f.rule.name == "old-model-id" and f.severity == "note"
     ]
+    left += [site.span() for site in before.program.handed_off_ids]
     tiny = [
         finding.span
         for finding, change in changes_made
@@ -133,6 +134,8 @@ def _on_request(request: Request) -> Iterator[str]:
         if isinstance(value.thing, Opaque) and value.thing.path.startswith("?env "):
             variable = value.thing.path.removeprefix("?env ").partition(".")[0]
             yield f"The environment variable {variable} can override the model ID: change it too."
+    if request.lacks_profile:
+        yield "On bedrock-runtime the ID needs an inference profile's prefix, such as `us.`."
     prefix = request.model_id and request.model_id.bedrock_prefix
     if prefix and prefix not in (*request.judged_as.bedrock_prefixes, "x"):
         title = request.judged_as.title

@@ -71,7 +71,8 @@ def write_overrides(editor: Editor) -> None:
                 k.value for k in getattr(spread.outer.parent, "keywords", ()) if k.arg == "model"
             ]
             model = operand(spread.at(given[0])) if given else f"{name}[{style.literal('model')}]"
-            lines.append(f"if {style.literal(word)} in {model}:")
+            header = f"if {style.literal(word)} in {model}:"
+            lines += [] if not lines and _follows_block(statement, header, step) else [header]
         for _, _, key, value in overrides:
             entry = f"{name}[{style.literal(key)}]"
             indent = indentation(spread.source, statement.start) + step
@@ -79,6 +80,21 @@ def write_overrides(editor: Editor) -> None:
             removal = f"{name}.pop({style.literal(key)}, None)"
             lines.append(step + (removal if value is REMOVED else f"{entry} = {new}"))
         editor.insert_before(statement, lines)
+
+
+def _follows_block(statement: Site, header: str, step: str) -> bool:
+    """Whether the line above ends a block of overrides with this header, which can take more."""
+    node = statement.statement
+    match statement.block[: statement.block.index(node)]:
+        case [*_, ast.If(orelse=[]) as block] if block.end_lineno == node.lineno - 1:
+            start = statement.at(block.body[-1]).start
+            depth = indentation(statement.source, start).removeprefix(
+                indentation(statement.source, statement.start)
+            )
+            is_plain = all(isinstance(inner, ast.Assign | ast.Expr) for inner in block.body)
+            is_plain &= not any("model" in statement.at(inner).code for inner in block.body)
+            return is_plain and statement.at(block).code.startswith(header) and depth == step
+    return False
 
 
 def _is_own_dictionary(spread: Site) -> bool:

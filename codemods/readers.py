@@ -2,6 +2,7 @@
 
 import ast
 import re
+from itertools import islice
 
 from opus_migrate.codemods.block_tests import THINKING_TYPES, is_keyed, loop_variable, type_test
 from opus_migrate.codemods.fields import Fields
@@ -10,6 +11,7 @@ from opus_migrate.codemods.unfixable import Unfixable
 from opus_migrate.lint.files.source import Site, Span
 from opus_migrate.lint.tracer.records import Use
 from opus_migrate.rules.changes import PickByType, UseTextProperty
+from opus_migrate.rules.opm202_first_block_text import TEXT_OR_STRING
 
 LIST_NAMES = {"text": "text_blocks", "tool_use": "tool_calls", "thinking": "thoughts", "": "blocks"}
 OWN_FIELDS = ("text", "input", "toolUse", "thinking")
@@ -192,5 +194,9 @@ def use_text_property(fields: Fields, change: UseTextProperty) -> None:
         raise Unfixable("read the message's `text` instead")
     packages = ("langchain-core", request.library.package)
     is_property = all(request.allows(package, "1.0") for package in packages)
-    name = Span(site.source, site.end - len("content"), site.end)
-    fields.editor.replace_span(name, "text" if is_property else "text()")
+    text, content = "text" if is_property else "text()", ast.unparse(site.node)
+    either = TEXT_OR_STRING.format(content)
+    for node in islice(site.source.ancestors(site.node), 2):
+        if isinstance(node, ast.IfExp) and ast.unparse(node) == either:
+            return fields.editor.replace(site.at(node), site.code.removesuffix("content") + text)
+    return fields.editor.replace_span(Span(site.source, site.end - len("content"), site.end), text)

@@ -24,6 +24,7 @@ class Rewrite(NamedTuple):
 class Removal(NamedTuple):
     container: ast.AST
     value: ast.AST
+    comment: tuple[int, int] | None = None  # One that moves elsewhere with the item.
 
 
 class Addition(NamedTuple):
@@ -93,6 +94,8 @@ def _bracketed(site: Site, changes: list[Removal | Addition], inside: list[_Node
         return _Node(start, end, lambda _: mask(_text(source, start, end, inside)))
 
     masks = [masked_node(*span) for span in sorted(map(source.bounds, (*callee, *keys, *masked)))]
+    moved = (c.comment for c in changes if isinstance(c, Removal) and c.comment)
+    masks = sorted([*masks, *(_Node(*span, lambda _: "") for span in moved)], key=lambda n: n.start)
     skeleton = _text(source, *source.bounds(site.node), masks)
     removed = {values.index(c.value) for c in changes if isinstance(c, Removal)}
     added = []
@@ -160,9 +163,12 @@ def _with_lost_comments(source: Source, edits: list[Edit]) -> list[Edit]:
         ):
             line_starts.append(source.line_starts[token.start[0]])
     kept: list[Edit] = []
+    inserted = "".join(edit.text for edit in edits if edit.start == edit.end)
     for edit in edits:
         lost = [
-            text for at, text in comments if edit.start <= at < edit.end and text not in edit.text
+            text
+            for at, text in comments
+            if edit.start <= at < edit.end and text not in edit.text + inserted
         ]
         if lost:
             free = (s for s in line_starts if not any(e.start < s < e.end for e in edits))

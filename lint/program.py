@@ -102,6 +102,14 @@ class Program:
             and not (model_id.is_before(self.target) and self.is_pinned(given.model))
         ]
 
+    @property
+    def handed_off_ids(self) -> list[Site]:
+        """The older IDs that reach only code which cannot be checked."""
+        given = (handoff.model.expect(Const) for handoff in self.lost_handoffs)
+        return [
+            c.model for c in given if c.model and c.moved != c.value and c.model not in self.by_id
+        ]
+
     @cached_property
     def conversations(self) -> list[Conversation]:
         """One for each checked request that is sent a history."""

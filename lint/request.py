@@ -78,6 +78,12 @@ class Request:
     def platform(self) -> str:
         return self.library.platform(self)
 
+    @property
+    def lacks_profile(self) -> bool:
+        """Whether it goes to bedrock-runtime under a base ID, which that no longer serves."""
+        prefix = self.model_id.prefix if self.model_id else ""
+        return prefix.rpartition("/")[2] == "anthropic." and self.platform == "bedrock-runtime"
+
     @cached_property
     def root(self) -> Value:
         return Value(self.call.arguments, *self.call.arguments.site, when=self.context)

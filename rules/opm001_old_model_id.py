@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from opus_migrate.lint.files.read import is_env_file
 from opus_migrate.lint.files.source import Source, Span
-from opus_migrate.lint.models import DOCS, OPUS_ID, parse_id
+from opus_migrate.lint.models import DOCS, MODELS, OPUS_ID, parse_id
 from opus_migrate.lint.program import Program
 from opus_migrate.lint.request import Request
 from opus_migrate.lint.tracer.units import is_test
@@ -14,6 +14,7 @@ from opus_migrate.rules.changes import SwapModel
 from opus_migrate.rules.rule import Fault, Rule
 
 DEPLOYMENT_FILE = re.compile(r".*\.(ya?ml|toml|json|ini|cfg|sh|tf|tfvars)|(Docker|Make|Proc)file.*")
+UNTRACED = "this older Opus ID could not be traced to a request"
 CATALOGUE_SIZE = 8  # A file with more IDs than this lists models; it does not choose one.
 
 
@@ -35,14 +36,15 @@ def check(program: Program) -> Iterator[Fault]:
                 site.span(), message, fix="remove it when it is not needed", severity="note"
             )
     for span in _untraced(program):
-        message = "this older Opus ID could not be traced to a request"
-        yield Fault(span, message, fix="change it yourself if it chooses a model", severity="note")
+        yield Fault(span, UNTRACED, fix="change it yourself if it chooses a model", severity="note")
 
 
 def _obstacle(request: Request) -> str | None:
     assert request.id_site
     if request.platform == "foundry":
         return "on Foundry this is a deployment's name: create the new deployment, then change it"
+    if request.lacks_profile and request.model_id and request.model_id.model is MODELS[0]:
+        return "Bedrock serves later models only through a profile: add its prefix, such as `us.`"
     if not isinstance(request.id_site.node, ast.Constant | ast.JoinedStr) or not OPUS_ID.search(
         request.id_site.code
     ):
@@ -92,12 +94,12 @@ def _is_a_setting(source: Source, start: int, end: int) -> bool:
     before = source.text[source.line_starts[line - 1] : start]
     if "#" in before:
         return False
-    is_value = re.search(r"""[^=!]=\s*["'][\w.:/]*$|:\s*["'][\w.:/]*$""", before)
-    # The first field of a record, such as an enum's member with a price.
-    is_value = is_value or re.search(
-        r"""\w = \(\s*["'][\w.:/]*$""", source.text[max(start - 80, 0) : start]
-    )
-    return not source.is_python or bool(is_value and source.text[end : end + 1] in "\"'")
+    if not source.is_python:
+        return True
+    is_whole = re.search(r"""["'][\w.:/]*$""", before) and source.text[end : end + 1] in "\"'"
+    is_tested = re.search(r"""([=!]=|\bin|with\()\s*["'][\w.:/]*$""", before)
+    is_key = re.compile(r"""["']\s*(:|in\b)""").match(source.text, end)
+    return bool(is_whole and not is_tested and not is_key)
 
 
 RULE = Rule(

@@ -26,13 +26,14 @@ def check(program: Program) -> Iterator[Fault]:
         requests = [request for request, _ in users]
         uses = tuple(use for request in requests for use in request.call.uses)
         results = tuple(_results(program, requests))
+        is_cut = any(use.kind == "cut" and use.part.kind == "computer" for use in uses)
         obstacle = _obstacle(requests, uses)
         for request, tool in users:
             change = UseToolset(
                 tool=tool.value,
                 uses=uses,
                 results=results,
-                one_at_a_time=not any(map(_answers_each, results)),
+                one_at_a_time=is_cut or not any(map(_answers_each, results)),
             )
             fix = obstacle or "use the toolset, and dispatch and answer its calls by member"
             label = f"{tool.kind} is not supported"
@@ -58,7 +59,6 @@ def _answers_each(result: Value) -> bool:
     ids = {part.call for part in parts_in(result.thing.get("tool_use_id"))}
     return any(
         any(part.call in ids for part in parts_in(loop.items))
-        and not isinstance(getattr(getattr(loop.site.node, "iter", None), "slice", None), ast.Slice)
         and not any(isinstance(node, ast.Break | ast.Return) for node in ast.walk(loop.site.node))
         for loop in result.thing.loops
     )

@@ -4,6 +4,7 @@ import ast
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
+from itertools import islice
 
 from opus_migrate.lint.files.source import Site
 from opus_migrate.lint.models import DOCS
@@ -25,6 +26,7 @@ KINDS = {
 }  # fmt: skip
 NAMES_THINKING = r"""thinking["']|\.thinking|ThinkingBlock|reasoningContent"""
 HAS_FIELD = r"\bthinking ?:"
+TEXT_OR_STRING = "{0} if isinstance({0}, str) else str({0})"
 FIX = "pick the block by its type"
 
 
@@ -116,7 +118,7 @@ def _first_slot_reads(request: Request) -> Iterator[Site]:
         if is_index and isinstance(store := use.site.parent, ast.Subscript):
             wanted = f"{ast.unparse(store.value)}[0]"
             scope = use.site.scope if isinstance(store.value, ast.Name) else use.site.source.tree
-            reads = use.site.at(scope).find(ast.Subscript)
+            reads = use.site.at(scope).find(ast.Subscript) if wanted in use.site.source.text else ()
             yield from (r for r in reads if not r.is_store and ast.unparse(r.node) == wanted)
 
 
@@ -144,15 +146,29 @@ def _is_caught(use: Use) -> bool:
     return False
 
 
+def _is_beside_its_twin(read: Site) -> bool:
+    """The second and third `x` in `x if isinstance(x, str) else str(x)`: one finding is enough."""
+    choice = next(islice(read.source.ancestors(read.node), 1, None), None)
+    code = ast.unparse(read.node)
+    return isinstance(choice, ast.IfExp) and ast.unparse(choice) == TEXT_OR_STRING.format(code)
+
+
 def _is_taken_for_text(use: Use, request: Request) -> bool:
     """Whether LangChain's `content` is used with no sign that it may be a list."""
     content = use.part.shape.fields.get("content")
     if use.kind != "read" or getattr(content, "role", "") != "mixed":
         return False
     later = [u for u in request.uses("compare", "iterate", "keep") if u.part.parent is use.part]
-    if any(u.kind == "iterate" or u.detail in ("str", "list") for u in later):
+    # A test of its type is no guard if the list is then turned into a string.
+    escapes = (u for u in request.uses("escape") if u.part.role == "mixed" and u.detail == "str")
+    is_printed = any(
+        u.site.statement is use.site.statement or u.part.parent is use.part for u in escapes
+    )
+    if any(u.kind == "iterate" or (u.detail in ("str", "list") and not is_printed) for u in later):
         return False
     holder = next(use.site.source.ancestors(use.site.node))
+    if is_printed and _is_beside_its_twin(use.site):
+        return False
     holder = use.site.source.parents[holder] if isinstance(holder, ast.keyword) else holder
     return not (isinstance(holder, ast.Call) and ast.unparse(holder.func).endswith("AIMessage"))
 

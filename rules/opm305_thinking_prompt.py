@@ -22,7 +22,7 @@ PHRASES = {
         r"|without thinking"
     ),
     "asking for its reasoning can draw a refusal": (
-        r"<(?:thinking|reasoning|scratchpad)>"
+        r"<(?:thinking|thought|reasoning|scratchpad)>"
         r"|\b(?:show|write out|write down) your (?:full |entire )?"
         r"(?:reasoning|thinking|chain of thought)"
     ),

@@ -5,6 +5,7 @@ from collections import Counter
 from opus_migrate.reports.report import Report
 from opus_migrate.reports.text import at_row, count, first_few
 from opus_migrate.rules.analysis import Analysis
+from opus_migrate.rules.opm001_old_model_id import UNTRACED
 from opus_migrate.rules.rule import SEVERITIES
 
 
@@ -18,11 +19,20 @@ def verdict_lines(report: Report) -> list[str]:
         return ["Nothing was scanned: the given paths hold no file that opus-migrate reads."]
     if report.migration is None:
         verdict = f"{_findings_line(report)} {_forecast(report)}".rstrip()
-        return [requests_line(report.analysis), verdict]
+        return [requests_line(report.analysis), *_untraced_line(report), verdict]
     requests = requests_line(report.migration.after)
     if report.is_preview and report.migration.files:
         requests = f"With the patch, {requests}"
     return [requests, _findings_line(report)]
+
+
+def _untraced_line(report: Report) -> list[str]:
+    """With nothing to migrate, an old ID that leads nowhere may be a request that was not seen."""
+    ids = [at_row(f.span) for f in report.findings if f.message == UNTRACED]
+    if not ids or report.analysis.tally.to_migrate:
+        return []
+    places = first_few(list(dict.fromkeys(ids)))
+    return [f"{count(len(ids), 'older Opus ID')} could not be traced to a request ({places})."]
 
 
 def conditions(analysis: Analysis) -> tuple[str, ...]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import operator
 from collections.abc import Hashable
+from functools import partial
 from typing import TYPE_CHECKING
 
 from opus_migrate.lint.models import ROLLBACK
@@ -12,11 +13,14 @@ from opus_migrate.lint.tracer import (
     conditions,
     constants,
     containers,
+    enums,
+    frameworks,
     guesses,
     modules,
     objects,
     replies,
     settings,
+    state,
 )
 from opus_migrate.lint.tracer.paths import ALWAYS, compatible
 from opus_migrate.lint.tracer.records import Gate
@@ -84,6 +88,8 @@ def _attribute(t: Tracer, base: Value, name: str, node: ast.AST) -> Values:
     thing = base.thing
     if isinstance(thing, Opaque):
         return member(t, base, name, node)
+    if thing in t.enum_members and (found := enums.attribute(t, base, name, node)):
+        return found
     if isinstance(thing, Instance | Class):
         return objects.attribute(t, base, name, node)
     if isinstance(thing, Part):
@@ -92,13 +98,11 @@ def _attribute(t: Tracer, base: Value, name: str, node: ast.AST) -> Values:
         return modules.member(t, thing, name, node) or t.unknown(node)
     if isinstance(thing, Const) and (thing.value is None or name == "value"):
         return [] if thing.value is None else [base]  # An enum's member stands for its value.
-    if isinstance(thing, Seq) and name == "value":  # An enum's member with data beside its value.
-        return containers.element(t, thing, 0, node)
     if isinstance(thing, Mapping) and not containers.has_method(thing, name):
         return thing.get(name) or t.unknown(node)  # A namespace, or a dotted config object.
     if isinstance(thing, Handle) and name in ("model", "model_name"):
         return thing.settings.get(name) or t.unknown(node)
-    if isinstance(thing, Function | Lazy):
+    if isinstance(thing, Function | Lazy) and name != "apply_async":
         return [base] if name in ("delay", "remote", "aio") else t.unknown(node)
     return [t.value(Method(base, name), node)]
 
@@ -108,6 +112,13 @@ def member(t: Tracer, base: Value, key: Hashable, node: ast.AST) -> Values:
     thing = base.expect(Opaque)
     if thing.members is None:
         thing.members = {}
+    if (
+        thing.path in frameworks.SETTINGS_OBJECTS
+        and str(key).isupper()
+        and key not in thing.members
+    ):
+        find = partial(frameworks.setting, t, str(key), node)
+        return find() if _wanted(t, key) else t.lazy(node, find, [base])
     if key not in thing.members:
         child = Opaque(f"{thing.path}.{key}"[-MAX_PATH:], [base.holding(thing)])
         child.base = thing
@@ -157,6 +168,8 @@ def lookup(t: Tracer, base: Value, key: Value, node: ast.AST, lenient: bool = Fa
         if isinstance(literal, str):
             return replies.field(t, base, literal, node)
         return replies.element(t, base, literal, node)
+    if isinstance(thing, Instance) and (found := objects.item(t, base, key, node)):
+        return found
     if isinstance(thing, Mapping):
         return _entry(t, base, thing, key, node, lenient)
     if isinstance(thing, Seq):
@@ -164,7 +177,7 @@ def lookup(t: Tracer, base: Value, key: Value, node: ast.AST, lenient: bool = Fa
     if isinstance(thing, Const):
         return constants.fold(t, operator.getitem, [[base], [key]], node) if thing.value else []
     if isinstance(thing, Class) and objects.is_enum(t, thing):
-        return t.choice([item.values[0] for item in items(t, [base], node)])
+        return enums.named(t, thing, key) or t.unknown(node)
     if isinstance(thing, Class):
         return [base]
     if isinstance(thing, Opaque) and thing.path in ("typing.Literal", "typing.Optional"):
@@ -243,7 +256,16 @@ def _any_entry(t: Tracer, table: Mapping, key: Value, node: ast.AST, lenient: bo
     rows = zip(names, guards, strict=True)
     found = [value.under(when) for name, when in rows for value in table.entries[name]]
     none = t.value(ABSENT, node).under(no_row)
-    return ((found + table.unknown) or t.unknown(node)) + [none] * lenient
+    # A cache gives back what this call would make, not what an earlier one made.
+    stored = [v for v in table.unknown if not (isinstance(v.thing, Handle) and _fills(t, table))]
+    return ((found + stored) or t.unknown(node)) + [none] * lenient
+
+
+def _fills(t: Tracer, table: Mapping) -> bool:
+    """Whether the function that is running is the one that writes to this table."""
+    function = t.frame.function
+    writes = (change.site for change in table.mutations)
+    return bool(function) and all(site.scope is getattr(function, "node", None) for site in writes)
 
 
 def store(t: Tracer, holders: Values, keys: Values, values: Values, node: ast.AST) -> None:
@@ -252,11 +274,16 @@ def store(t: Tracer, holders: Values, keys: Values, values: Values, node: ast.AS
     for holder in holders:
         replies.note_stored(t, holder.thing, values, node)
         thing, key = holder.thing, keys[0].literal if len(keys) == 1 else ABSENT
+        state.note_change(t, thing, values, node)
         with t.within(t.frame, t.optional(holder.when) if len(holders) > 1 else t.path):
+            if isinstance(thing, Instance) and objects.run_setter(t, holder, key, values, node):
+                continue
             if isinstance(thing, Mapping):
                 containers.put(t, thing, keys, values, node)
             elif isinstance(thing, Seq):
                 containers.replace_item(t, thing, key, values, node)
+            elif isinstance(thing, Opaque) and thing.path == "os.environ":
+                t.memo["variable", key] = [v for v in values if isinstance(v.thing, Const)]
             elif isinstance(thing, Opaque) and isinstance(key, str):
                 old = member(t, holder, key, node)
                 assert thing.members is not None
@@ -279,8 +306,7 @@ def items(t: Tracer, values: Values, node: ast.AST) -> list[Item]:
         elif type(thing) is Mapping:
             own = containers.entries(t, thing, "keys", node)
         elif isinstance(thing, Class) and objects.is_enum(t, thing):
-            members = thing.frame.names.values()
-            own = [Item(member) for member in members if isinstance(member[0].thing, Const | Seq)]
+            own = [Item([member]) for member in enums.members(t, thing)]
         elif isinstance(thing, Const) and not thing.value:
             own = []
         elif isinstance(thing, Opaque):

@@ -10,6 +10,7 @@ from opus_migrate.lint.tracer import (
     conditions,
     constants,
     containers,
+    picks,
     replies,
     statements,
 )
@@ -61,7 +62,7 @@ def _convert(t: Tracer, args: Args, node: ast.AST) -> Values | None:
 @handles("min", "max")
 def _extreme(t: Tracer, args: Args, node: ast.AST) -> Values | None:
     if len(args.positional) < 2:
-        return None
+        return picks.any_item(t, args, node)
     pick = max if _callee(node) == "max" else min
 
     def compute() -> Values:
@@ -101,6 +102,13 @@ def _dictionary(t: Tracer, args: Args, node: ast.AST) -> Values:
     if not args.keywords.entries and all(isinstance(value.thing, Part) for value in given):
         return replies.plain(given)
     mapping = t.mapping(node)
+    if all(isinstance(value.thing, Seq) for value in given) and picks.holds_models(given):
+        for pair in t.items(given, node):
+            key, held = (
+                access.subscript(t, pair.values, t.constant(i, node), node) for i in (0, 1)
+            )
+            containers.define(t, mapping, key, held)
+        given = []
     for values in (given, [t.value(args.keywords, node)]):
         containers.spread(t, mapping, values, node)
     return [t.value(mapping, node)]
@@ -125,6 +133,7 @@ def _sequence(t: Tracer, args: Args, node: ast.AST) -> Values:
         containers.absorb(t, seq, t.force(given), node)
         if _callee(node) == "reversed":
             seq.items.reverse()
+        seq.is_shuffled = _callee(node) == "sorted" and picks.holds_models(given)
         seq.bounded = any(value.literal is not None for value in args.get(1, "maxlen"))
         return [t.value(seq, node)]
 

@@ -221,8 +221,10 @@ def enter(t: Tracer, function: Function, args: Args, node: ast.AST, detours: int
         given = [value for value in given if t.matters([value], 0)]
     earlier = trace.results.setdefault((function.node, *map(_likeness, given)), [])
     is_early = trace.follows_reply and trace.steps <= DETOUR_STEPS // 2
+    # A reused result loses its guards, which a choice of model needs.
+    picks_model = earlier and any(getattr(value.thing, "model", None) for value in earlier[-1])
     if len(earlier) >= (MAX_REPEATS if is_early else MAX_RECURSION) and (
-        t.sends(function) or trace.steps > DETOUR_STEPS // 2
+        t.sends(function) or (trace.steps > DETOUR_STEPS // 2 and not picks_model)
     ):
         return [Value(v.thing, v.source, v.node, v.via) for v in earlier[-1]]
     earlier.append(results := _run(t, function, args, node, detours))
@@ -288,6 +290,8 @@ def _method(t: Tracer, method: Method, args: Args, node: ast.AST) -> Values:
     if containers.has_method(thing, name):
         run = containers.dict_method if isinstance(thing, Mapping) else containers.list_method
         return run(t, base, name, args, node)
+    if isinstance(thing, Function | Lazy):
+        return outside.call_packed(t, [base], args, node)
     if isinstance(thing, Const):
         return builtins.string_method(t, base, name, args, node)
     return t.unknown(node, [base, *args.values])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import operator
+import re
 from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING, Any
 
@@ -30,6 +31,7 @@ from opus_migrate.lint.tracer.values import (
 if TYPE_CHECKING:
     from opus_migrate.lint.tracer.core import Tracer
 
+VENDOR_WORDS = frozenset({"anthropic", "anthropic.", "anthropic/", "claude", "claude-"})
 MAX_CASES = 16
 Outcome = tuple[bool | None, Guard]
 ORDERINGS: dict[type, Callable[[Any, Any], bool]] = {
@@ -153,7 +155,10 @@ def comparison(t: Tracer, node: ast.Compare) -> Values:
 
 
 def compare(t: Tracer, op: ast.cmpop, left: Values, right: Values, node: ast.AST) -> Values:
-    if t.matters(left + right, 0) or any(_names_opus(value) for value in left + right):
+    is_about_vendor = any(
+        value.literal in VENDOR_WORDS for value in left if type(value.literal) is str
+    )
+    if is_about_vendor or t.matters(left + right, 0) or any(map(_names_opus, left + right)):
         left, right = t.force(left), t.force(right)
     note_open_gate(t, left, right)
     note_open_gate(t, right, left)
@@ -240,6 +245,8 @@ def _equal(t: Tracer, left: Value, right: Value, node: ast.AST) -> list[Outcome]
         if getattr(operand.thing, "model", None) and not isinstance(operand.node, ast.Constant):
             gate(t, "equal", operand, [subject], operator.eq, node)  # Either may be the request's.
         return gate(t, "equal", subject, [operand], operator.eq, node)
+    if left.thing in t.enum_members and right.thing in t.enum_members:
+        return [(left.thing is right.thing, ALWAYS)]
     for value, other in ((left, right), (right, left)):
         if is_sentinel(other.thing) and not isinstance(value.thing, Lazy):
             same = value.thing is other.thing
@@ -267,6 +274,19 @@ def _listed_models(t: Tracer, holder: Thing) -> list[Hashable]:
     return names if is_known and any("opus" in name for name in names) else []
 
 
+def _is_never_filled(t: Tracer, collection: Value) -> bool:
+    """Whether it is a constant that the project only ever tests, and imports."""
+    name = getattr(collection.node, "id", "")
+    if not name.isupper():
+        return False
+    if (key := ("never filled", name)) not in t.memo:
+        word = name.encode()
+        other_use = re.compile(rb"(?m)^(?!from |%b *[:=]).*(?<! in )\b%b\b" % (word, word))
+        files = (data for data in t.project.python.values() if word in data)
+        t.memo[key] = [] if any(map(other_use.search, files)) else [collection]
+    return bool(t.memo[key])
+
+
 def _equals_constant(t: Tracer, value: Value, literal: object, node: ast.AST) -> bool | None:
     thing = value.thing
     if isinstance(thing, Part):
@@ -283,8 +303,14 @@ def _contains(t: Tracer, item: Value, holder: Value, node: ast.AST) -> list[Outc
     thing = holder.thing
     if isinstance(thing, Part) and isinstance(item.literal, str):
         return [(replies.has_field(t, holder, item.literal, node), ALWAYS)]
+    if isinstance(thing, Seq) and not thing.items and _is_never_filled(t, holder):
+        return [(False, ALWAYS)]
     if isinstance(item.thing, Opaque) and (models := _listed_models(t, thing)):
         return _guessed(t, item, models)
+    if not isinstance(item.thing, Const) and item.thing in t.enum_members and type(thing) is Seq:
+        listed = [value.thing for value in t.force(thing.values)]
+        if all(other in t.enum_members for other in listed):
+            return [(item.thing in listed, ALWAYS)]
     if not isinstance(item.thing, Const):
         names = [v.literal for v in children(thing) if isinstance(v.literal, str)]
         answers = {_equals_constant(t, item, name, node) for name in names}

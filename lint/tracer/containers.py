@@ -102,6 +102,8 @@ def copied(t: Tracer, value: Value, node: ast.AST, depth: int = 0) -> Value:
     def inner(values: Values) -> Values:
         return [copied(t, v, node, depth - 1) for v in values] if depth else list(values)
 
+    if thing in t.enum_members:
+        return value
     if isinstance(thing, Seq):
         seq = Seq(
             thing.site, t.path.guard, [Item(inner(v), w - thing.guard) for v, w in thing.items]
@@ -152,7 +154,7 @@ def dict_method(t: Tracer, base: Value, name: str, args: Args, node: ast.AST) ->
         return t.constant(None, node)
     is_wanted = t.matters([base]) or t.matters(list(mapping.keys.values()), 0)
     keys = t.force(args.get(0)) if is_wanted else args.get(0)
-    default = args.get(1, "default") or t.constant(None, node)
+    default = t.possible(args.get(1, "default")) or t.constant(None, node)
     found = [
         result.under(key.when | value.when)
         for key in keys
@@ -220,7 +222,7 @@ def _is_sure(t: Tracer, seq: Seq, item: Item) -> bool:
 def element(t: Tracer, seq: Seq, index: object, node: ast.AST) -> Values:
     """The items that can be at this index, given those that may be missing."""
     items = _present(t, seq)
-    if not isinstance(index, int) or (not seq.ordered and index not in (0, -1)):
+    if not isinstance(index, int) or seq.is_shuffled or (not seq.ordered and index not in (0, -1)):
         return t.choice(merged([value for item in items for value in item.values]))
     wanted = index if index >= 0 else -index - 1
     found, sure = [], 0
@@ -258,6 +260,7 @@ def sliced(t: Tracer, values: Values, bounds: list[Values], node: ast.Subscript)
         if isinstance(thing, Seq):
             seq = Seq(t.site(node), t.path.guard, [])
             absorb(t, seq, [value], node)
+            replies.record_each(t, "cut", seq.values, node)
             _cut(t, seq, lower, upper, node)
             found.append(t.value(seq, node).under(value.when))
         elif isinstance(thing, Part) and thing.role in ("content", "wrapper"):
@@ -340,7 +343,8 @@ def list_method(t: Tracer, base: Value, name: str, args: Args, node: ast.AST) ->
         _drop(t, seq, seq.items)
     else:
         index = 0 if name == "popleft" else given[0].literal if given else -1
-        taken = element(t, seq, index, node)
+        is_queue = t.loops and any(getattr(value.thing, "model", None) for value in seq.values)
+        taken = element(t, seq, None if is_queue else index, node)
         if index == -1:
             _drop(t, seq, _present(t, seq)[-1:])
             _log(t, seq, "pop", node)

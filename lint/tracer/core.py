@@ -6,17 +6,18 @@ import ast
 import re
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
-from itertools import count
+from itertools import combinations, count
 
 from opus_migrate.lint.files.source import Site
 from opus_migrate.lint.libraries.library import Adapter
 from opus_migrate.lint.project import Project
-from opus_migrate.lint.tracer import access, calls, expressions, statements
-from opus_migrate.lint.tracer.paths import Branch, Cases, Guard, both, can_hold
+from opus_migrate.lint.tracer import access, calls, enums, expressions, statements
+from opus_migrate.lint.tracer.paths import Branch, Cases, Guard, both, can_hold, compatible
 from opus_migrate.lint.tracer.records import Call, Frame, Loop, Trace
 from opus_migrate.lint.tracer.replies import Part
 from opus_migrate.lint.tracer.units import Unit
 from opus_migrate.lint.tracer.values import (
+    MAX_ALTERNATIVES,
     Args,
     Class,
     Const,
@@ -36,6 +37,7 @@ from opus_migrate.lint.tracer.values import (
     Values,
     children,
     merged,
+    names_claude,
 )
 
 STEPS_IN_PASSING = 150
@@ -64,7 +66,9 @@ class Tracer:
         self.batch_readers: dict[Unit, None] = {}  # They run last, when all batches are known.
         self.words: dict[ast.AST, frozenset[str]] = {}
         self.prints: dict[Thing, int] = {}
+        self.test_prints: dict[tuple[int, int], int] = {}
         self.cases: Cases = {}
+        self.enum_members: dict[Thing, enums.Member] = {}
         self.guesses: dict[Thing, dict[frozenset[Hashable], int]] = {}  # See `guesses`.
         self.key_literals: dict[Hashable, int] = {}
 
@@ -142,10 +146,11 @@ class Tracer:
 
     def distinct(self, values: Values) -> Values:
         """Tell models or settings apart, so that a later test of the variable narrows it."""
-        has_model = 1 < len(values) <= 12 and any(
-            getattr(v.thing, "model", None) or _is_setting(v) for v in values
+        has_model = len(values) > 1 and any(
+            names_claude(v) or (len(values) <= 12 and _is_setting(v)) for v in values
         )
-        return self.choice(values) if has_model else values
+        is_mixed = has_model and any(compatible(a.when, b.when) for a, b in combinations(values, 2))
+        return self.choice(values) if is_mixed and len(values) <= 2 * MAX_ALTERNATIVES else values
 
     def same_choice(self, values: Values, keys: Values) -> Values:
         """Rows such as tool choices, which the same lookup picks the same way each time."""

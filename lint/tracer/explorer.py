@@ -39,6 +39,7 @@ from opus_migrate.lint.tracer.values import (
     Const,
     Container,
     Function,
+    Handle,
     Instance,
     Mapping,
     Opaque,
@@ -68,6 +69,7 @@ class Export(NamedTuple):
     passed_on_from: Source | None = None
     # A tool loop, and the callers between, whose users are only read for signs of a person.
     audience_of: tuple[Trace, int] | None = None
+    is_changed: bool = False  # It now holds an Opus ID, so its users have to run again.
 
 
 class Explorer:
@@ -75,7 +77,7 @@ class Explorer:
         self.project, self.progress = project, progress
         self.t = Tracer(project, ADAPTERS)
         self.exports: list[Export] = []
-        self.gate_exports: list[Export] = []  # Of use only if some request goes to Opus.
+        self.gate_exports: list[Export] = []  # Of use only if the project sends a request.
         self.importers = search.Importers(project)
         self.bytes_on_chance = self.steps_on_chance = 0
         self.taken_on_chance: set[str] = set()
@@ -88,7 +90,7 @@ class Explorer:
             self._run(unit)
         self._read_configs()
         for _ in range(MAX_WAVES):
-            if any(trace.follows_reply for trace in self.t.traces.values()):
+            if any(trace.calls for trace in self.t.traces.values()):
                 self.exports += [export._replace(on_chance=True) for export in self.gate_exports]
             wave = [export for export in dict.fromkeys(self.exports) if export not in self.searched]
             self.exports = []
@@ -104,7 +106,9 @@ class Explorer:
                 if not exports:
                     continue
                 known = self.known_when_run.get(unit.node)
-                is_new = known is None or any(self.t.hot.get(e.name, -1) >= known for e in exports)
+                is_new = known is None or any(
+                    e.is_changed or self.t.hot.get(e.name, -1) >= known for e in exports
+                )
                 on_chance = all(export.on_chance for export in exports)
                 if is_new and not (on_chance and self.steps_on_chance > MAX_STEPS_ON_CHANCE):
                     self._run(unit)
@@ -260,8 +264,17 @@ class Explorer:
         for value in callee:
             t.trace.returns += self._enter(value.thing, node) or [value]
         outside.read_commands(t, t.trace.returns)  # Whatever runs them may be out of view.
+        self._follow_switches(receiver if callee else [])
         self._finish()
         self._export_function(unit, function, receiver)
+
+    def _follow_switches(self, receiver: Values) -> None:
+        """Code that reads the state which this function changed may now send to Opus."""
+        for name, home, is_member, is_on_self in dict.fromkeys(self.t.trace.switches):
+            if is_on_self and receiver:
+                self.t.trace.instances += [v.thing for v in receiver if type(v.thing) is Instance]
+            else:
+                self.exports.append(Export(name, home, is_member, on_chance=True, is_changed=True))
 
     def _enter(self, function: Thing, node: ast.AST) -> Values:
         """Call with unknown arguments; twice if a conversation may outlive the call."""
@@ -287,6 +300,7 @@ class Explorer:
                     t.trace.returns += self._enter(closure, closure.node)
         done = set()
         for instance in t.trace.instances[:200]:
+            self._run_hooks(instance)
             if not t.sends(instance) or instance.called & (
                 t.hot_nodes.keys() - _constructors(instance)
             ):
@@ -305,6 +319,19 @@ class Explorer:
                     if members[0].node in t.hot_nodes and members[0].node not in instance.called:
                         for method in objects.attribute(t, base, str(name), t.trace.unit.node):
                             self._enter(method.thing, t.trace.unit.node)
+
+    def _run_hooks(self, instance: Instance) -> None:
+        """A framework calls the methods of its own classes' subclasses, which may hold a model."""
+        t, entries = self.t, instance.entries.items()
+        held = {key for key, values in entries if any(type(v.thing) is Handle for v in values)}
+        if held and instance.cls.outside_bases and not t.sends(instance):
+            base, node = Value(instance, *instance.site), t.trace.unit.node
+            for name, members in list(instance.cls.frame.names.items()):
+                method = members[0].thing
+                is_idle = members[0].node not in instance.called
+                if is_idle and isinstance(method, Function) and held & calls.words(t, method):
+                    for bound in objects.attribute(t, base, str(name), node):
+                        self._enter(bound.thing, node)
 
     def _export(self, name: str, source: Source, is_member: bool = False) -> None:
         if not name.startswith("__"):

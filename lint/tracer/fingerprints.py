@@ -39,8 +39,12 @@ def fingerprint(t: Tracer, values: Values, depth: int = 10) -> int:
 
 
 def _tests(t: Tracer, literals: frozenset[int], depth: int) -> frozenset[int]:
-    tested = [t.tested[abs(literal)] for literal in literals if abs(literal) in t.tested]
-    return frozenset(fingerprint(t, values, min(depth - 1, 3)) for values in tested if depth > 0)
+    depth = min(depth - 1, 3)
+    tested = {abs(literal) for literal in literals if abs(literal) in t.tested and depth >= 0}
+    for literal in tested:  # Tests depend on other tests, many times over.
+        if (literal, depth) not in t.test_prints:
+            t.test_prints[literal, depth] = fingerprint(t, t.tested[literal], depth)
+    return frozenset(t.test_prints[literal, depth] for literal in tested)
 
 
 def _of(t: Tracer, thing: Thing, depth: int) -> int:

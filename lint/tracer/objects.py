@@ -1,23 +1,22 @@
-"""Classes and their instances: dataclasses, settings objects and enums too."""
+"""Classes and their instances, dataclasses and settings objects too."""
 
 from __future__ import annotations
 
 import ast
-import operator
 import re
 from typing import TYPE_CHECKING
 
 from opus_migrate.lint.tracer import (
     calls,
-    conditions,
     containers,
     decorators,
+    enums,
     parameters,
     settings,
     statements,
 )
 from opus_migrate.lint.tracer.known_calls import HANDLERS
-from opus_migrate.lint.tracer.paths import Branch
+from opus_migrate.lint.tracer.paths import ALWAYS, Branch
 from opus_migrate.lint.tracer.records import Frame
 from opus_migrate.lint.tracer.values import (
     ABSENT,
@@ -47,9 +46,10 @@ def define_class(t: Tracer, node: ast.ClassDef) -> None:
     with t.within(frame, t.path):
         for statement in node.body:
             if isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef):
-                if "setter" not in decorators.names(statement):
-                    method = Function(statement, frame.outer or frame, cls)
-                    frame.names[statement.name] = [t.value(method, statement)]
+                name = statement.name + ".setter" * ("setter" in decorators.names(statement))
+                frame.names[name] = [
+                    t.value(Function(statement, frame.outer or frame, cls), statement)
+                ]
             else:
                 statements.run(t, statement)
     statements.bind(t, node.name, [t.value(cls, node)])
@@ -87,7 +87,7 @@ def is_interface(t: Tracer, cls: Class) -> bool:
     return abstract or _extends(t, cls, "Protocol", "TypedDict", "Enum")
 
 
-def _class_member(classes: list[Class], name: str) -> Values:
+def class_member(classes: list[Class], name: str) -> Values:
     return next((cls.frame.read(name, Branch()) for cls in classes if name in cls.frame.names), [])
 
 
@@ -95,16 +95,23 @@ def attribute(t: Tracer, base: Value, name: str, node: ast.AST) -> Values:
     thing = base.thing
     assert isinstance(thing, Instance | Class)
     cls = thing.cls if isinstance(thing, Instance) else thing
+    if thing is cls and is_enum(t, cls) and (member := enums.member(t, cls, name)):
+        return member
     own = t.possible(thing.entries.get(name, [])) if isinstance(thing, Instance) else []
     found = [value for value in own if value.thing is not ABSENT]
-    if len(found) < len(own) or not own:
-        found += bound(t, base, _class_member(lineage(t, cls), name), node)
+    for when in [value.when for value in own if value.thing is ABSENT][:4] if own else [ALWAYS]:
+        inherited = bound(t, base, class_member(lineage(t, cls), name), node)
+        found += [value.under(when) for value in inherited]
     if not isinstance(thing, Instance):
         return found or (
             [t.value(Method(base, name), node)] if name in LOADERS else t.unknown(node)
         )
     if name == "__dict__":
-        return inherited_method(t, base, "dict", Args([], t.mapping(node)), node)
+        view = t.mapping(node)
+        view.entries, view.unknown = thing.entries, thing.unknown
+        return [t.value(view, node)]
+    if not found and (fallback := _special(t, base, "__getattr__", node)):
+        return t.apply(fallback, [t.constant(name, node)], node)
     if not found and name in DUMPS | COPIES:
         return [t.value(Method(base, name), node)]
     undecided = all(isinstance(v.thing, Const) and not isinstance(v.literal, str) for v in found)
@@ -113,6 +120,36 @@ def attribute(t: Tracer, base: Value, name: str, node: ast.AST) -> Values:
             found += _set_elsewhere(t, base, setters, name, node)
         return t.overridable(found, node, "attribute")
     return found or t.unknown(node, thing.unknown)
+
+
+def _special(t: Tracer, base: Value, name: str, node: ast.AST) -> Values:
+    """A method that Python calls for the program, unless it is running already."""
+    members = class_member(lineage(t, base.expect(Instance).cls), name)
+    running = {step.function for step in t.frame.stack} if members else ()
+    return bound(t, base, [member for member in members if member.node not in running], node)
+
+
+def item(t: Tracer, base: Value, key: Value, node: ast.AST) -> Values:
+    """`instance[key]`, for a class that says what this means."""
+    instance = base.expect(Instance)
+    if getter := _special(t, base, "__getitem__", node):
+        return t.apply(getter, [[key]], node)
+    if type(key.literal) is int and _extends(t, instance.cls, "NamedTuple"):
+        fields = list(_fields(lineage(t, instance.cls)))
+        return (
+            instance.get(fields[key.literal]) if -len(fields) <= key.literal < len(fields) else []
+        )
+    return []
+
+
+def run_setter(t: Tracer, base: Value, name: object, values: Values, node: ast.AST) -> bool:
+    """Whether an assignment went to a property."""
+    setter = _special(t, base, f"{name}.setter", node) if isinstance(node, ast.Attribute) else []
+    for method in setter:
+        calls.enter(
+            t, method.expect(Function), Args([values], t.mapping(node)), node, t.frame.detours
+        )
+    return bool(setter)
 
 
 def _setters(t: Tracer, cls: Class, name: str) -> Values:
@@ -149,9 +186,10 @@ def bound(t: Tracer, base: Value, members: Values, node: ast.AST) -> Values:
             found.append(member)
             continue
         applied = decorators.names(function.node)
-        receiver = base if isinstance(base.thing, Instance) else None
+        receiver = None if isinstance(base.thing, Class) else base
         if "classmethod" in applied:
-            receiver = base.holding(getattr(base.thing, "cls", base.thing))
+            owner = t.enum_members.get(base.thing, base.thing)
+            receiver = base.holding(getattr(owner, "cls", base.thing))
         elif "staticmethod" in applied:
             receiver = None
         method = member.holding(Function(function.node, function.closure, function.owner, receiver))
@@ -178,7 +216,7 @@ def from_super(t: Tracer, node: ast.AST) -> Values:
     )
     namespace.cls.lineage = []
     for name in {name for cls in later for name in cls.frame.names}:
-        members = _class_member(later, str(name))
+        members = class_member(later, str(name))
         if not any(d.endswith("property") for m in members for d in decorators.names(m.node)):
             namespace.entries[name] = bound(t, base, members, node)
     return [t.value(namespace, node)]
@@ -187,29 +225,21 @@ def from_super(t: Tracer, node: ast.AST) -> Values:
 def instantiate(t: Tracer, cls: Class, args: Args, node: ast.AST, watched: bool = False) -> Values:
     """Make an instance. The explorer runs the uncalled request methods of a `watched` one."""
     if is_enum(t, cls):
-        members = [value for item in t.items([t.value(cls, node)], node) for value in item.values]
-        wanted = [value for value in t.force(args.get(0)) if isinstance(value.thing, Const)]
-        for value in (value for value in wanted if getattr(value.thing, "model", None)):
-            conditions.gate(t, "pattern", value, members, operator.eq, node)
-        is_known = wanted and len(wanted) == len(args.get(0))
-        others = (
-            [] if is_known else [m for m in members if all(m.literal != w.literal for w in wanted)]
-        )
-        return t.choice(wanted + others) or t.unknown(node)
+        return enums.with_value(t, cls, args, node)
     if _extends(t, cls, "TypedDict"):
         return [t.value(args.keywords, node)]
-    is_table = args.get(0) and not _class_member(lineage(t, cls), "__init__")
+    is_table = args.get(0) and not class_member(lineage(t, cls), "__init__")
     if is_table and _extends(t, cls, "dict", "Dict"):  # Such as a frozen dictionary.
         return HANDLERS["builtins.dict"](t, args, node) or t.unknown(node)
     instance = Instance(cls, t.site(node), t.path.guard)
     made = t.value(instance, node)
     if watched or not parameters.is_open(args):
         t.trace.instances.append(instance)
-    constructors = _class_member(lineage(t, cls), "__init__")
+    constructors = class_member(lineage(t, cls), "__init__")
     if not constructors or _extends(t, cls, "BaseModel", "BaseSettings"):
         _fill_fields(t, instance, args, node)
     if not constructors:
-        constructors = _class_member(lineage(t, cls), "__post_init__")
+        constructors = class_member(lineage(t, cls), "__post_init__")
         args = Args([], t.mapping(node))
     for constructor in bound(t, made, constructors, node):
         if isinstance(constructor.thing, Function):
@@ -217,25 +247,28 @@ def instantiate(t: Tracer, cls: Class, args: Args, node: ast.AST, watched: bool 
     return [made]
 
 
-def _fill_fields(t: Tracer, instance: Instance, args: Args, node: ast.AST) -> None:
-    classes = lineage(t, instance.cls)
-    fields = {
+def _fields(classes: list[Class]) -> dict[str, tuple[Class, ast.AnnAssign]]:
+    return {
         statement.target.id: (cls, statement)
         for cls in reversed(classes)
         for statement in cls.node.body
         if isinstance(statement, ast.AnnAssign) and isinstance(statement.target, ast.Name)
     }
+
+
+def _fill_fields(t: Tracer, instance: Instance, args: Args, node: ast.AST) -> None:
+    classes = lineage(t, instance.cls)
     from_environment = _extends(t, instance.cls, "BaseSettings")
     is_plain = {*instance.cls.outside_bases} <= {"ABC"} and not any(
         c.node.decorator_list for c in classes
     )
     unseen = any(getattr(value.thing, "is_open", False) for value in args.keywords.unknown)
     instance.entries = {name: list(values) for name, values in args.keywords.entries.items()}
-    for index, (name, (cls, statement)) in enumerate(fields.items()):
+    for index, (name, (cls, statement)) in enumerate(_fields(classes).items()):
         if given := args.get(index, name):
             instance.entries[name] = given
             continue
-        default = [containers.copied(t, v, node) for v in _class_member(classes, name)]
+        default = [containers.copied(t, v, node) for v in class_member(classes, name)]
         with t.within(cls.frame, t.path):
             if from_environment:
                 default = settings.field(t, instance.cls, statement, default)

@@ -11,6 +11,7 @@ from opus_migrate.lint.files.signatures import signature
 from opus_migrate.lint.tracer import (
     access,
     conditions,
+    frameworks,
     objects,
     parameters,
     replies,
@@ -41,6 +42,7 @@ if TYPE_CHECKING:
 CHANGING_NAMES = frozenset({"now", "utcnow", "today", "input"})
 CHANGING_PATHS = ("time.time", "time.ctime", "time.strftime", "time.monotonic", "random.", "uuid.")
 RUNS_ARGUMENT = r"to_thread|executor|submit|run_sync|retry|backoff|Thread|task|start"
+LABELS = ("metadata", "tags", "labels", "attributes", "properties")
 LOOKS_UP = r"cost|token|\.(get|supports)_"  # Helpers of a library that send nothing.
 # These record or display a model's name, and send no request.
 BYSTANDERS = frozenset({
@@ -100,11 +102,22 @@ def _familiar_method(t: Tracer, method: Opaque, args: Args, node: ast.AST) -> Va
         if name.startswith("item"):
             return access.subscript(t, args.get(0), keys, node)
         return t.attribute(args.get(0), str(keys[0].literal), node) if keys else None
+    if owner.path == "contextvars.ContextVar()":
+        return standard_library.context_variable(t, owner, name, args, node)
+    if method.path == "collections.namedtuple()" and method.args:
+        return standard_library.named_tuple(t, method.args, args, node)
+    if fallback := args.get(None, "fallback"):  # As `configparser` calls a default.
+        return t.overridable(fallback, node, "entry") if name.startswith("get") else None
     if name == "add_argument":
         settings.add_argument(t, owner, args, node)
+    elif name == "set_defaults":
+        settings.set_defaults(t, owner, args, node)
     elif name in ("parse_args", "parse_known_args"):
         namespace = [t.value(settings.options(t, owner, node), node)]
         return namespace if name == "parse_args" else t.sequence([Item(namespace)], node)
+    elif name == "get" and (known := _known_entry(t, owner, args.get(0), node)):
+        is_sure = all(not isinstance(value.thing, Opaque) for value in known)
+        return known if is_sure else t.distinct(known + args.get(1, "default"))
     elif name in ("get", "setdefault", "pop") and (default := args.get(1, "default")):
         if any(value.literal is not None for value in default):
             values = t.overridable(default, node, "entry", owner.is_open)
@@ -118,16 +131,20 @@ def _familiar_method(t: Tracer, method: Opaque, args: Args, node: ast.AST) -> Va
         return args.get(0)
     elif name == "load" and "YAML" in owner.path:
         return settings.load(t, args.get(0), node)
-    elif method.path.startswith("streamlit.") and name in ("selectbox", "radio", "select_slider"):
-        offered = [
-            v for item in t.items(t.force(args.get(1, "options")), node) for v in item.values
-        ]
-        if any("claude" in str(value.literal) for value in offered) or t.matters(offered):
-            return t.choice(offered)
-        return t.overridable(args.get(None, "value"), node, "option")
-    elif method.path.startswith("streamlit.") and name in ("slider", "number_input", "text_input"):
-        return t.overridable(args.get(1 if name == "text_input" else 3, "value"), node, "option")
+    elif method.path.startswith("streamlit."):
+        return frameworks.widget(t, name, args, node)
+    elif method.path.startswith("gradio."):
+        return frameworks.gradio_event(t, name, args, node)
     return None
+
+
+def _known_entry(t: Tracer, table: Opaque, keys: Values, node: ast.AST) -> Values:
+    """What the program itself put into a framework's table, if anything."""
+    is_stored = any(type(k.literal) is str and k.literal in (table.members or ()) for k in keys)
+    if not is_stored and table.path not in frameworks.SETTINGS_OBJECTS:
+        return []
+    found = t.force(access.subscript(t, [t.value(table, node)], keys, node))
+    return found if any(not isinstance(value.thing, Opaque) for value in found) else []
 
 
 def _hot_method(t: Tracer, method: Opaque, args: Args, node: ast.AST) -> Values | None:
@@ -156,12 +173,9 @@ def _hot_method(t: Tracer, method: Opaque, args: Args, node: ast.AST) -> Values 
 
 def _run_callable(t: Tracer, runner: Opaque, args: Args, node: ast.AST) -> Values | None:
     """`to_thread(create, model=...)` and its kin call their argument with the rest."""
-    if target := args.get(None, "target"):
-        keywords = t.mapping(node)
-        for value in t.force(args.get(None, "kwargs")):
-            keywords = value.thing if isinstance(value.thing, Mapping) else keywords
-        positional = [item.values for item in t.items(t.force(args.get(None, "args")), node)]
-        return t.call(target, Args(positional, keywords), node) if t.matters(target, 0) else None
+    is_packed = args.get(None, "args", "kwargs") and t.matters(args.get(0), 0)
+    if target := args.get(0 if is_packed else None, "target"):
+        return call_packed(t, target, args, node) if t.matters(target, 0) else None
     for index, values in enumerate(args.positional[:2]):
         senders = [
             value
@@ -184,6 +198,15 @@ def _run_callable(t: Tracer, runner: Opaque, args: Args, node: ast.AST) -> Value
     return None
 
 
+def call_packed(t: Tracer, target: Values, args: Args, node: ast.AST) -> Values:
+    """A call whose arguments are given as `args=` and `kwargs=`, as to a thread or a task queue."""
+    keywords = t.mapping(node)
+    for value in t.force(args.get(None, "kwargs")):
+        keywords = value.thing if isinstance(value.thing, Mapping) else keywords
+    positional = [item.values for item in t.items(t.force(args.get(None, "args")), node)]
+    return t.call(target, Args(positional, keywords), node)
+
+
 def _runs_command(t: Tracer, args: Args, node: ast.AST) -> bool:
     given = t.force(args.get(0, "args"))
     if any(isinstance(value.thing, Seq) for value in given):
@@ -203,6 +226,13 @@ def read_commands(t: Tracer, values: Values) -> bool:
     return is_known
 
 
+def _is_orm_query(node: ast.AST) -> bool:
+    match node:
+        case ast.Call(ast.Attribute(ast.Attribute(attr="objects" | "query"))):
+            return True
+    return False
+
+
 def _note_handoff(t: Tracer, callee: Opaque, args: Args, node: ast.AST) -> None:
     package = callee.path.partition(".")[0]
     if "subprocess" in callee.path:
@@ -220,7 +250,7 @@ def _note_handoff(t: Tracer, callee: Opaque, args: Args, node: ast.AST) -> None:
         return
     imported = not package.startswith("?")
     is_known = any(package in adapter.packages for adapter in t.adapters)
-    if is_known and re.search(LOOKS_UP, callee.path):
+    if _is_orm_query(node) or (is_known and re.search(LOOKS_UP, callee.path)):
         return
     if "model" in args.keywords.entries:  # It sends a request too, whose limit must stay as it is.
         limits = (
@@ -231,9 +261,14 @@ def _note_handoff(t: Tracer, callee: Opaque, args: Args, node: ast.AST) -> None:
         )
         t.trace.foreign_limits.update(hop.node for value in limits for hop in value.trail())
     given = [*(args.get(0) if imported else [])]
+    labels = [value for key in LABELS for value in args.keywords.get(key)]
     tables = [
         args.keywords,
-        *(v.thing for v in args.values if type(v.thing) is Mapping and imported),
+        *(
+            v.thing
+            for v in args.values
+            if type(v.thing) is Mapping and imported and v not in labels
+        ),
     ]
     for table in tables:
         for key in table.entries:

@@ -106,7 +106,8 @@ class Loop:
 class Use(NamedTuple):
     """Something that the program does with a piece of a reply."""
 
-    kind: str  # read, missing, pick, slot, iterate, test, compare, spread, bind, keep, show, escape
+    # read, missing, pick, slot, cut, iterate, test, compare, spread, bind, keep, show, escape
+    kind: str
     part: Part
     site: Site
     guard: Guard
@@ -161,6 +162,15 @@ class Handoff(NamedTuple):
     stack: tuple[Step, ...]
 
 
+class Switch(NamedTuple):
+    """State that outlives a run and was given an Opus ID, by the name that its readers use."""
+
+    name: str
+    home: Source
+    is_member: bool
+    is_on_self: bool
+
+
 class Trace:
     """All that came of running one function or module."""
 
@@ -178,6 +188,7 @@ class Trace:
         self.instances: list[Instance] = []
         self.results: dict[Hashable, list[Values]] = {}
         self.returns: Values = []
+        self.switches: list[Switch] = []
         self.has_open_gate = False
         self.follows_reply = False
         self.has_person = False  # Someone answers between the turns of its loops.

@@ -34,6 +34,8 @@ if TYPE_CHECKING:
 def _get_attribute(t: Tracer, args: Args, node: ast.AST) -> Values:
     holders, default = args.get(0), args.get(2)
     names = [value.literal for value in t.force(args.get(1)) if isinstance(value.literal, str)]
+    if not names and (offered := _model_constants(holders)):
+        return t.choice(t.hop(offered, node) + default)
     if not names:  # A method chosen by name, as a dispatcher does.
         classes = [
             c
@@ -66,6 +68,23 @@ def _get_attribute(t: Tracer, args: Args, node: ast.AST) -> Values:
         return merged(found)
 
     return compute() if "model" in names[0] else t.when_needed(node, holders, compute)
+
+
+def _model_constants(holders: Values) -> Values:
+    """The strings in a class that lists models, any of which a computed name can pick."""
+    classes = (value.thing for value in holders if isinstance(value.thing, Class))
+    found = [value for cls in classes for values in cls.frame.names.values() for value in values]
+    texts = [value for value in found if isinstance(value.literal, str)]
+    return texts if any(getattr(value.thing, "model", None) for value in texts) else []
+
+
+@handles("setattr", "builtins.object.__setattr__")
+def _set_attribute(t: Tracer, args: Args, node: ast.AST) -> Values | None:
+    names = t.force(args.get(1), steps=0)
+    if len(names) != 1 or not isinstance(names[0].literal, str):
+        return None
+    access.store(t, args.get(0), names, args.get(2), node)
+    return t.constant(None, node)
 
 
 @handles("hasattr")

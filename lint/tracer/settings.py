@@ -51,6 +51,7 @@ def environment(t: Tracer, names: Values, default: Values, node: ast.AST) -> Val
         # Keys and placeholders are of no use here, and must never reach a report.
         if re.fullmatch(SETTING, str(value.literal)) or ("MODEL" in name and path.endswith(".env"))
     ]
+    found += t.memo.get(("variable", name), [])  # The program set it.
     default = [value for value in default if value.literal not in (None, "")]
     return t.overridable(t.choice(t.hop(found + default, node)), node, f"env {name}")
 
@@ -109,15 +110,31 @@ def add_argument(t: Tracer, parser: Opaque, args: Args, node: ast.AST) -> None:
     name = args.keywords.literal("dest") or flag.lstrip("-").replace("-", "_")
     default = [value for value in args.get(None, "default") if value.literal is not None]
     values = among(t, default, args.get(None, "choices"), node)
-    options(t, parser, node).entries[name] = t.overridable(values, node, "option")
+    namespace = options(t, parser, node)
+    if t.matters(constant := args.get(None, "const"), 0):  # A flag that picks a model.
+        earlier = [value for value in namespace.get(name) if isinstance(value.thing, Const)]
+        values = t.choice(earlier + values + constant)
+    namespace.entries[name] = t.overridable(values, node, "option")
+
+
+def set_defaults(t: Tracer, parser: Opaque, args: Args, node: ast.AST) -> None:
+    namespace = options(t, parser, node)
+    for name, values in args.keywords.entries.items():
+        if t.matters(values, 0) and all(isinstance(value.thing, Const) for value in values):
+            # Each subcommand may have a default of its own.
+            others = [v for v in namespace.get(name) if isinstance(v.thing, Const)]
+            namespace.entries[name] = t.overridable(t.choice(others + values), node, "option")
 
 
 def among(t: Tracer, default: Values, choices: Values, node: ast.AST) -> Values:
     """A default that must be one of some choices, with the other families that a user can pick."""
-    if not choices or not t.matters(default := t.force(default), 0):
+    if not choices or not any("claude" in str(v.literal) for v in t.force(default)):
         return default
+    default = t.force(default)
     offered = [value for item in t.items(t.force(choices), node) for value in item.values]
     offered = t.force(offered) or choices
+    if not t.matters(default, 0):
+        return t.choice(default + [v for v in offered if getattr(v.thing, "model", None)])
     for value in default:
         if getattr(value.thing, "model", None) and t.matters(offered, 0):
             conditions.gate(t, "member", value, offered, operator.eq, node)

@@ -7,8 +7,10 @@ import re
 from typing import TYPE_CHECKING
 
 from opus_migrate.lint.tracer import (
+    access,
     conditions,
     containers,
+    modules,
     objects,
     replies,
     settings,
@@ -23,6 +25,8 @@ from opus_migrate.lint.tracer.values import (
     Opaque,
     Partial,
     Values,
+    merged,
+    names_claude,
 )
 
 if TYPE_CHECKING:
@@ -58,6 +62,29 @@ def pattern_test(t: Tracer, patterns: Values, texts: Values, node: ast.AST) -> V
                 thing.entries["matched"], thing.unknown = [text], t.unknown(node)
             found.append(t.value(thing, node).under(when | text.when))
     return found
+
+
+def context_variable(
+    t: Tracer, variable: Opaque, name: str, args: Args, node: ast.AST
+) -> Values | None:
+    """A context variable holds its default, or anything that was set so far."""
+    default = variable.args.get(None, "default") if variable.args else []
+    held = t.memo.setdefault((variable, "held"), default)
+    if name == "set":
+        t.memo[variable, "held"] = merged(held + args.get(0))
+    known = t.force(held + args.get(0), steps=0) if name == "get" else []
+    return t.choice(known) if any(map(names_claude, known)) else None
+
+
+def named_tuple(t: Tracer, declared: Args, args: Args, node: ast.AST) -> Values | None:
+    """An instance of `namedtuple(...)`, with each field under its name and its position."""
+    listed = declared.get(1, "field_names")
+    words = listed + [value for item in t.items(listed, node) for value in item.values]
+    text = " ".join(value.literal for value in words if isinstance(value.literal, str))
+    made = t.mapping(node)
+    for index, name in enumerate(re.findall(r"\w+", text)):
+        made.entries[name] = made.entries[index] = args.get(index, name) or t.unknown(node)
+    return [t.value(made, node)] if any(map(names_claude, args.values)) else None
 
 
 @handles("typing.cast")
@@ -119,9 +146,18 @@ def _option_default(t: Tracer, args: Args, node: ast.AST) -> Values:
     return t.overridable(default, node, "option")
 
 
-@handles("os.getenv", "os.environ.get", "os.environ.setdefault", "decouple.config")
+@handles("os.getenv", "os.environ.get", "decouple.config")
 def _environment(t: Tracer, args: Args, node: ast.AST) -> Values:
     return settings.environment(t, args.get(0, "key"), args.get(1, "default"), node)
+
+
+@handles("os.environ.setdefault")
+def _default_environment(t: Tracer, args: Args, node: ast.AST) -> Values:
+    found = settings.environment(t, args.get(0), args.get(1), node)
+    access.store(
+        t, [t.value(modules.outside(t, "os.environ"), node)], args.get(0), args.get(1), node
+    )
+    return found
 
 
 @handles(

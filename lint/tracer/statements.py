@@ -17,6 +17,7 @@ from opus_migrate.lint.tracer import (
     objects,
     replies,
     settings,
+    state,
 )
 from opus_migrate.lint.tracer.paths import Branch
 from opus_migrate.lint.tracer.records import Call, Loop
@@ -48,6 +49,8 @@ def run(t: Tracer, node: ast.stmt) -> bool:
 
 def assign(t: Tracer, target: ast.AST, values: Values) -> None:
     if isinstance(target, ast.Name):
+        if t.frame.shared.get(target.id) is t.frame.module:
+            state.note_change(t, None, values, target)
         bind(t, target.id, t.distinct(t.force(values) if "model" in target.id.lower() else values))
         replies.record_each(t, "bind", values, target, target.id)
     elif isinstance(target, ast.Attribute):
@@ -219,6 +222,9 @@ def _any(t: Tracer, items: list[Item]) -> Values:
 def _goes_round_again(t: Tracer, calls_before: int, turn: int) -> bool:
     """A second round shows a retry's settings. A conversation gets a third, to replay a reply."""
     made = [call for call in t.trace.calls[calls_before:] if call.followed and not call.is_draft]
+    if not made and not turn and len(t.trace.calls) > calls_before:
+        # The next attempt may go to a larger model.
+        return any(getattr(v.thing, "model", None) for vs in t.frame.names.values() for v in vs)
     if not made or t.trace.steps > calls.DETOUR_STEPS:
         return False
     repeats = sum(call.site == made[-1].site for call in t.trace.calls)

@@ -173,12 +173,13 @@ class Item(NamedTuple):
 class Seq(Container):
     """A list, tuple, set or generator. Its mutations pass to the sequences made from it."""
 
-    __slots__ = ("bounded", "items", "ordered")
+    __slots__ = ("bounded", "is_shuffled", "items", "ordered")
 
     def __init__(self, site: Site, guard: Guard, items: list[Item], ordered: bool = True) -> None:
         super().__init__(site, guard)
         self.items, self.ordered = items, ordered
         self.bounded = False  # A deque with a maximum length.
+        self.is_shuffled = False  # Any item can come first.
 
     @property
     def values(self) -> Values:
@@ -361,6 +362,13 @@ def overwritten(old: Values, new: Values, path: Branch, born: Guard, local: bool
             else [value.under(ways[0] - path.guard)]
         )
     return merged(kept + [value.under(path.guard) for value in new])
+
+
+def names_claude(value: Value) -> bool:
+    text = value.literal
+    return bool(getattr(value.thing, "model", None)) or (
+        type(text) is str and text[:7] == "claude-"
+    )
 
 
 def is_sentinel(thing: Thing) -> bool:

@@ -57,3 +57,9 @@ def test_an_object_and_its_use_are_one_request(project):
 def test_a_large_data_file_matters_only_if_it_names_opus(project, word, codes):
     project.write({"app.py": WORDS, "words.json": json.dumps([word, *["filler"] * 120_000])})
     assert project.codes() == codes
+
+
+def test_an_old_id_that_leads_nowhere_is_named_when_nothing_is_to_migrate(project):
+    project.write({"app.py": 'CHOICES = ["claude-opus-4-1", "gpt-5"]\n'})
+    out = project.report("concise").out
+    assert "1 older Opus ID could not be traced to a request (app.py:1)." in out
