@@ -1,3 +1,3 @@
 """Moves Python code from Claude Opus 5 to Opus 5.5."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -122,11 +122,12 @@ group.
 ## Fix
 
 Writes the platform's own spelling of the target. A Bedrock prefix stays; a date or version suffix
-goes. A Foundry deployment name is held, because code cannot show that the new deployment exists.
+goes. A Foundry deployment name is held, because code cannot show that the new deployment exists. So
+is Claude 3 Opus on Bedrock with no prefix, because later models need an inference profile.
 
 Where one list offers several Opus models, only the latest moves, and the others get a note. In a
-data file that offers three or more under their own names, none moves. A label beside an ID is
-never changed.
+data file that offers three or more under their own names, none moves. The same goes for versions
+that the code compares with each other. A label beside an ID is never changed.
 
 Ignoring this rule on an ID pins its requests to their model, and no other rule then checks them.
 """,

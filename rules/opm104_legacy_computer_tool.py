@@ -101,8 +101,9 @@ call's `name`, several can come in one turn, and each result must name the tools
 ## Fix
 
 Changes the entry, the headers, the dispatch and the results together. Zoom stays off unless it
-was on. A loop that answers one call a turn gets `disable_parallel_tool_use`. If the code that
-handles the calls cannot be found, the group is held.
+was on. A loop that answers one call a turn gets `disable_parallel_tool_use`. Another model that
+shares the tool keeps the old one. If the code that handles the calls cannot be found, the group is
+held.
 
 Check three things yourself: `key` now takes `repeat`, click modifiers arrive in `text`, and an
 oversized screenshot is refused instead of scaled.

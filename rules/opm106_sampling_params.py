@@ -44,7 +44,8 @@ From Opus 4.7 on these are a 400. From version 1.0 the Python SDK does not take 
 
 ## Fix
 
-Removes the setting. Steer variety and consistency through the prompt.
+Removes the setting, and the parameters and attributes that only carried it. Steer variety and
+consistency through the prompt.
 """,
     check=check,
     bad="""\

@@ -86,7 +86,8 @@ RULE = Rule(
 ## What it does
 
 Reports a request whose messages end with an assistant turn. A paused turn that is sent back to be
-resumed is not reported.
+resumed is not reported. Where a loop builds the turns and only the data says whose is last, it is a
+note.
 
 ## Why
 

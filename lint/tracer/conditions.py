@@ -110,7 +110,8 @@ def _is_fixed(value: Value) -> bool:
     """Whether this unknown stays the same while the code runs: a parameter, option or variable."""
     path = getattr(value.thing, "path", "")
     is_list = getattr(value.thing, "type_name", "") in ("list", "dict")
-    return not is_list and (path in ("?parameter", "?option") or path.startswith("?env "))
+    is_setting = path in ("?parameter", "?option") or path.startswith("?env ")
+    return not is_list and (is_setting or path.endswith((".model", ".model_id", ".model_name")))
 
 
 def _outcomes(t: Tracer, value: Value) -> list[Outcome]:

@@ -7,12 +7,8 @@ parameter, or a reply is returned, it goes on to the callers, until nothing is l
 from __future__ import annotations
 
 import ast
-import re
 import sys
-from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
-from functools import partial
-from typing import NamedTuple
 
 from opus_migrate.lint.files.source import Site, Source
 from opus_migrate.lint.libraries.catalog import ADAPTERS
@@ -30,6 +26,7 @@ from opus_migrate.lint.tracer import (
     units,
 )
 from opus_migrate.lint.tracer.core import Tracer
+from opus_migrate.lint.tracer.exports import Export, files_that_use
 from opus_migrate.lint.tracer.paths import Branch
 from opus_migrate.lint.tracer.records import Frame, Trace
 from opus_migrate.lint.tracer.strays import attach_stray_readers
@@ -50,26 +47,12 @@ from opus_migrate.lint.tracer.values import (
     descendants,
 )
 
-MAX_METHOD_FILES = 40  # A method name found in more files than this is too common to follow.
 MAX_WAVES = 64
 AUDIENCE_LEVELS = 2
 # How much code is read for the callers of requests that have no Opus ID in view so far.
 MAX_BYTES_ON_CHANCE, MAX_STEPS_ON_CHANCE = 2_000_000, 60_000
 STEPS_FOR_A_CALL = 300  # What it costs to record a request, in steps.
 RECURSION_LIMIT = 8000
-
-
-class Export(NamedTuple):
-    """A name through which a request, a reply or a model ID leaves a unit."""
-
-    name: str
-    source: Source
-    is_member: bool = False
-    on_chance: bool = False  # Nothing yet shows that Opus is involved.
-    passed_on_from: Source | None = None
-    # A tool loop, and the callers between, whose users are only read for signs of a person.
-    audience_of: tuple[Trace, int] | None = None
-    is_changed: bool = False  # It now holds an Opus ID, so its users have to run again.
 
 
 class Explorer:
@@ -157,42 +140,9 @@ class Explorer:
                     if isinstance(value.thing, Mapping):
                         adapter.read_config(t, value.thing)
 
-    def _mentions(self, wave: list[Export]) -> dict[str, list[Export]]:
-        """The files that may use each of these names."""
-        project, by_home = self.project, defaultdict(list)
-        for export in wave:
-            by_home[self.importers.top(str(export.source.path))].append(export)
-        found: dict[str, list[Export]] = defaultdict(list)
-        for top, exports in by_home.items():
-            files, words = defaultdict(list), {export.name.encode() for export in exports}
-            hits = project.search(partial(search.words_in, words), self.importers.of(top))
-            for path, present in hits.items():
-                for word in present:
-                    files[word].append(path)
-            for export in exports:
-                for path in self._can_use(export, files[export.name.encode()]):
-                    found[path].append(export)
-        return found
-
-    def _can_use(self, export: Export, paths: list[str]) -> list[str]:
-        project, home, word = self.project, str(export.source.path), export.name.encode()
-        paths = [p for p in paths if p != home and not units.is_test(p, project.options.root)]
-        if export.is_member:
-            paths = [path for path in paths if b"." + word in project.python[path]]
-            return [home, *paths] if len(paths) <= MAX_METHOD_FILES else [home]
-        # Only a name that is imported, or taken from its module, is this one.
-        used = re.compile(
-            rb"%b\b(?:(?<=\.%b)|(?<=[ (,]%b)(?= *(?:[,)#\r\n]|as |\Z)))" % (word, word, word)
-        )
-        stars = (path for path in paths if b"import *" in project.python[path])
-        return [
-            home,
-            *dict.fromkeys([*(p for p in paths if used.search(project.python[p])), *stars]),
-        ]
-
     def _users(self, wave: list[Export]) -> dict[Unit, list[Export]]:
         project, found = self.project, {}
-        mentions = self._mentions(wave)
+        mentions = files_that_use(project, self.importers, wave)
         for path in sorted(mentions, key=lambda path: (path not in project.naming_opus, path)):
             exports = mentions[path]
             if all(export.on_chance for export in exports):
