@@ -8,6 +8,7 @@ from pathlib import Path
 from opus_migrate.codemods import registry
 from opus_migrate.codemods.cleanup import remove_dead_code
 from opus_migrate.codemods.editor import Editor
+from opus_migrate.codemods.other_models import leaves_others_alone
 from opus_migrate.codemods.ruff_guard import keep_formatted, new_undefined_names
 from opus_migrate.codemods.sharing import Sharing
 from opus_migrate.codemods.unfixable import Unfixable
@@ -135,14 +136,17 @@ class Attempt:
             self.notes |= editor.notes
 
     def _without_effect(self, made: list[Finding], before: Analysis, stage: int) -> set[Topic]:
-        """Edits that broke a file, cut an ID off from its requests, or left as many faults."""
+        """Edits that broke a file, lost an ID, reached another model, or left as many faults."""
         broken = self.project.unreadable.keys() & self.files.keys()
         if broken:
             touched = [
                 f for f in made if any(str(s.source.path) in broken for s in (f.span, *f.related))
             ]
             return set(map(topic, touched or made))
-        if len(self.analysis.program.by_id) < len(before.program.by_id):
+        after = self.analysis.program
+        if len(after.by_id) < len(before.program.by_id) or not leaves_others_alone(
+            before.program, after
+        ):
             return set(map(topic, made))
         old, new = (
             Counter(topic(f) for f in a.findings for _ in f.faults) for a in (before, self.analysis)

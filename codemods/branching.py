@@ -61,18 +61,45 @@ def model_test(editor: Editor, sharing: Sharing, request: Request, place: Site) 
         editor.replace(shared[0], subject)
     elif known:
         subject = known.node.arg if isinstance(known.node, ast.arg) else operand(known)
+    elif table := _spread_model(request, place):
+        subject = f"{table}[{editor.style(place).literal('model')}]"
     else:
         raise Unfixable("give Opus a call of its own: another model shares this one")
     return f"{editor.style(place).literal(model_word(sharing, request, place))} in {subject}"
 
 
 def _is_plain(expression: Site) -> bool:
-    """Whether it reads well when written twice: it neither calls nor picks a row."""
+    """Whether it reads well when written twice: it neither calls nor chooses."""
     return not any(
-        isinstance(node, ast.Call)
+        isinstance(node, ast.Call | ast.IfExp | ast.BoolOp)
         or (isinstance(node, ast.Subscript) and not isinstance(node.slice, ast.Constant))
         for node in ast.walk(expression.node)
     )
+
+
+def _earlier_arguments(expression: Site) -> list[ast.AST]:
+    holder = (
+        expression.outer.parent if isinstance(expression.parent, ast.keyword) else expression.parent
+    )
+    given = [*getattr(holder, "args", ()), *getattr(holder, "values", ())]
+    given += [keyword.value for keyword in getattr(holder, "keywords", ())]
+    return [node for node in given if expression.at(node).start < expression.start]
+
+
+def _spread_model(request: Request, place: Site) -> str | None:
+    """`params`, for a place in a call that gets its model through `**params`."""
+    call = request.call.arguments.site
+    keywords = getattr(call.node, "keywords", ()) if call.source.is_python else ()
+    spreads = [call.at(keyword.value) for keyword in keywords if keyword.arg in (None, "model")]
+    is_here = len(spreads) == 1 and call.statement is place.statement
+    if (
+        is_here
+        and request.at(("model",))
+        and _is_plain(spreads[0])
+        and "**" in spreads[0].outer.code[:2]
+    ):
+        return operand(spreads[0])
+    return None
 
 
 def _can_move_up(expression: Site, place: Site) -> bool:
@@ -90,6 +117,7 @@ def _can_move_up(expression: Site, place: Site) -> bool:
         and not any(isinstance(node, ast.IfExp | ast.BoolOp) for node in around)
         and len(getattr(statement, "items", ())) < 2
         and "#" not in expression.code
+        and (is_pure(expression.node) or all(map(is_pure, _earlier_arguments(expression))))
     )
 
 

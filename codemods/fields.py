@@ -14,13 +14,15 @@ from opus_migrate.codemods.nested_settings import change_in_copy
 from opus_migrate.codemods.overrides import override
 from opus_migrate.codemods.sharing import Alike, Sharing
 from opus_migrate.codemods.slots import Slot, find_slot, slot_of
-from opus_migrate.codemods.style import SELF, Code, as_operand, operand
+from opus_migrate.codemods.style import SELF, Code, as_operand, one_line, operand
 from opus_migrate.codemods.unfixable import Unfixable
 from opus_migrate.lint.files.signatures import default_of
 from opus_migrate.lint.files.source import Site
 from opus_migrate.lint.libraries.library import Route
 from opus_migrate.lint.request import Request
 from opus_migrate.lint.tracer.values import ABSENT, Mapping, Value, descendants
+
+SAMPLING = ("temperature", "top_p", "top_k")
 
 
 def nested(route: Route, value: object) -> object:
@@ -32,6 +34,16 @@ def nested(route: Route, value: object) -> object:
 def is_literal(site: Site) -> bool:
     """Whether entries can be added to this node: a dictionary, or a call that builds one."""
     return isinstance(site.node, ast.Dict | ast.Call)
+
+
+def written_entries(site: Site) -> dict[str | None, object]:
+    """The entries of a dictionary that is written out here, with no spread or computed key."""
+    node = site.node
+    if not isinstance(node, ast.Dict) or not site.source.is_python:
+        return {}
+    keys = [getattr(key, "value", None) for key in node.keys]
+    values = (Code(one_line(site.at(value))) for value in node.values)
+    return dict(zip(keys, values, strict=True)) if all(type(k) is str for k in keys) else {}
 
 
 class Fields:
@@ -93,12 +105,17 @@ class Fields:
             ):
                 raise
 
-    def _key_of(self, value: Value) -> str | None:
-        """The argument that a value is, if every migrating request at this call gets it so."""
-        entries = self.request.call.arguments.entries.items()
-        place = value.node, value.origin
+    def _argument(self, value: Value) -> str | None:
+        """The name of the argument that a value is."""
+        entries, place = self.request.call.arguments.entries.items(), (value.node, value.origin)
         keys = [str(k) for k, found in entries if any((v.node, v.origin) == place for v in found)]
-        key = keys[0] if len(keys) == 1 else None
+        return keys[0] if len(keys) == 1 else None
+
+    def _key_of(self, value: Value) -> str | None:
+        """The same, if every migrating request at this call gets that argument so."""
+        key = self._argument(value)
+        if key in SAMPLING:  # Whatever its value, it can go.
+            return key
         others = [r for r in self.sharing.requests(self.request.site.node) if r.is_checked]
         given = [found for other in others for found in other.entries(other.root, key or "")]
         return key if all(found.node is value.node for found in given) else None
@@ -108,7 +125,7 @@ class Fields:
         earlier = (hop for hop in value.trail() if hop.node not in self._conduits)
         entry = next(earlier, value) if value.node in self._conduits else value
         slot = find_slot(entry.site) if entry is not value and self.owns(entry.site) else None
-        return entry if slot and slot.key == self._key_of(value) else value
+        return entry if slot and slot.key == self._argument(value) else value
 
     def remove(self, value: Value) -> None:
         with self._or_at_call(self._key_of(value), REMOVED, value):
@@ -155,6 +172,11 @@ class Fields:
             is_default = given.source.is_python and given.site.statement is hop.site.scope
             if not (isinstance(hop.node, ast.arg) and is_default):
                 continue
+            firsts = (r.call.stack[:1] for r in self.sharing.requests(given.node) if r.is_checked)
+            if any(
+                s.function is hop.site.scope and not s.is_call for first in firsts for s in first
+            ):
+                return False  # Its own default model is Opus, so it has to change inside anyway.
             for step in self.request.call.stack:
                 call = step.site.node
                 is_plain = isinstance(call, ast.Call) and all(k.arg for k in call.keywords)
@@ -204,7 +226,8 @@ class Fields:
             elif len(rest) == 1 or not self.request.child(value, rest[0]):
                 may_be_none = any(v.literal is None for v in entries if v.node is value.node)
                 old = f"({SELF} or {{}})" if may_be_none else as_operand(value.site)
-                self.replace(value, {None: Code(old), rest[0]: nested(rest[1:], new)})
+                kept = written_entries(value.site) or {None: Code(old)}
+                self.replace(value, kept | {rest[0]: nested(rest[1:], new)})
             else:
                 raise Unfixable(f"set `{'.'.join(route)}` yourself: another model shares it")
         if any(value.thing is ABSENT for value in entries):

@@ -4,9 +4,11 @@ import ast
 import re
 
 from opus_migrate.codemods.fields import Fields
+from opus_migrate.codemods.overrides import override
 from opus_migrate.codemods.style import SELF, Code
+from opus_migrate.codemods.unfixable import Unfixable
 from opus_migrate.lint.request import Request
-from opus_migrate.lint.tracer.values import Value
+from opus_migrate.lint.tracer.values import ABSENT, Value
 from opus_migrate.rules.changes import RaiseLimit
 
 SDK_CEILING = 21_333  # Above this the SDK refuses an unstreamed call that has no timeout.
@@ -31,8 +33,18 @@ def raise_limit(fields: Fields, change: RaiseLimit) -> None:
         if limit and (hop.via or not _is_tied_down(fields, hop)):
             fields.editor.set(hop.site, _raised(fields, hop, limit))
             return
-    if not fields.pass_from_caller(value, change.limit):
+    if fields.pass_from_caller(value, change.limit):
+        return
+    try:
         fields.replace(value, _raised(fields, value, change.limit))
+    except Unfixable:
+        # The limit is written in several places, so it is raised where they meet.
+        at_least = Code(f"max({SELF}, {change.limit})")
+        is_plain = request.route_of("max_tokens", value) == ("max_tokens",)
+        is_set = all(v.thing is not ABSENT for v in request.entries(request.root, "max_tokens"))
+        tools = fields.editor, fields.sharing, request
+        if not (is_plain and is_set and override(*tools, "max_tokens", at_least)):
+            raise
 
 
 def _limit_for_all(fields: Fields, hop: Value, change: RaiseLimit) -> int | None:

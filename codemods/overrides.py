@@ -54,7 +54,7 @@ def write_overrides(editor: Editor) -> None:
     for (spread, word), overrides in grouped.items():
         style, statement = editor.style(spread), spread.at(spread.statement)
         name, lines = spread.code, []
-        if not _is_own_dictionary(spread):
+        if not _is_own_dictionary(spread) or _is_sent_again(spread, bool(word)):
             name = editor.name(spread, spread.node, "options", "request_options")
             is_new = (
                 isinstance(spread.node, ast.DictComp | ast.Dict)
@@ -95,6 +95,17 @@ def _follows_block(statement: Site, header: str, step: str) -> bool:
             is_plain &= not any("model" in statement.at(inner).code for inner in block.body)
             return is_plain and statement.at(block).code.startswith(header) and depth == step
     return False
+
+
+def _is_sent_again(spread: Site, is_shared: bool) -> bool:
+    """Whether a later request, perhaps to a fallback model, can get this very dictionary."""
+    keywords = spread.at(spread.scope).find(ast.keyword)
+    if any(k.start > spread.start and k.code == f"**{spread.code}" for k in keywords):
+        return True
+    around = spread.source.ancestors(spread.node)
+    loops = (spread.at(n) for n in around if isinstance(n, ast.For | ast.AsyncFor | ast.While))
+    made = [store.start for store in spread.stores()]
+    return is_shared and any(all(start < loop.start for start in made) for loop in loops)
 
 
 def _is_own_dictionary(spread: Site) -> bool:

@@ -6,7 +6,14 @@ from itertools import islice
 
 from opus_migrate.codemods.block_tests import THINKING_TYPES, is_keyed, loop_variable, type_test
 from opus_migrate.codemods.fields import Fields
-from opus_migrate.codemods.style import SELF, as_operand, is_pure, one_line, starts_line
+from opus_migrate.codemods.style import (
+    SELF,
+    as_operand,
+    indentation,
+    is_pure,
+    one_line,
+    starts_line,
+)
 from opus_migrate.codemods.unfixable import Unfixable
 from opus_migrate.lint.files.source import Site, Span
 from opus_migrate.lint.tracer.records import Use
@@ -77,9 +84,34 @@ def pick_by_type(fields: Fields, change: PickByType) -> None:
         return
     for site in checks:
         editor.replace(site, f"[{_filter(fields, change, site, as_operand(site))}]")
-    editor.replace(content, f"[{_filter(fields, change, content, as_operand(content), field)}]")
+    if call := _chained_request(fields, content):
+        _read_on_next_line(fields, change, call, content, field)
+    else:
+        editor.replace(content, f"[{_filter(fields, change, content, as_operand(content), field)}]")
     if reader and field:
         editor.replace_span(Span(pick.source, pick.end, reader.end), "")
+
+
+def _chained_request(fields: Fields, content: Site) -> Site | None:
+    """The call in `return create(...).content[0]`, or in such an assignment to a name."""
+    call, statement = fields.request.site, content.at(content.statement)
+    if getattr(content.node, "value", None) is not call.node or not starts_line(statement):
+        return None
+    head = call.source.text[statement.start : call.start]
+    is_first = re.fullmatch(r"return |\w+ = ", head) and not isinstance(content.scope, ast.ClassDef)
+    is_chosen = any(isinstance(node, ast.IfExp) for node in call.source.ancestors(call.node))
+    return call if is_first and not is_chosen else None
+
+
+def _read_on_next_line(
+    fields: Fields, change: PickByType, call: Site, content: Site, field: str
+) -> None:
+    source, start = call.source, call.at(call.statement).start
+    name = fields.editor.name(call, call.node, "response", "reply")
+    blocks = _filter(fields, change, content, name + source.text[call.end : content.end], field)
+    line = source.newline + indentation(source, start) + source.text[start : call.start]
+    fields.editor.replace_span(Span(source, start, call.start), f"{name} = ")
+    fields.editor.replace_span(Span(source, call.end, content.end), f"{line}[{blocks}]")
 
 
 def _renumber(fields: Fields, change: PickByType) -> None:

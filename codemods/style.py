@@ -50,7 +50,15 @@ def has_own_lines(site: Site) -> bool:
 
 
 def one_line(site: Site) -> str:
-    return ast.unparse(site.node) if "\n" in site.code else site.code
+    """A node's code with its lines joined, in the author's own quotes where that is safe."""
+    if "\n" not in site.code:
+        return site.code
+    joined = re.sub(r"(?<=[(\[{])\s*\n\s*|,?\s*\n\s*(?=[)\]}.])", "", site.code)
+    joined, plain = re.sub(r"\s*\n\s*", " ", joined), ast.unparse(site.node)
+    try:
+        return joined if "#" not in joined and ast.unparse(ast.parse(joined)) == plain else plain
+    except SyntaxError:
+        return plain
 
 
 def operand(site: Site) -> str:

@@ -3,7 +3,7 @@
 import ast
 
 from opus_migrate.codemods.betas import add_beta
-from opus_migrate.codemods.fields import Fields, is_literal
+from opus_migrate.codemods.fields import Fields, is_literal, written_entries
 from opus_migrate.codemods.imports import import_name
 from opus_migrate.codemods.signatures import add_parameter, is_annotated
 from opus_migrate.codemods.slots import find_slot, slot_of
@@ -191,7 +191,7 @@ def _extend_each(fields: Fields, route: tuple[str, ...], extra: dict[str, object
                 else:
                     fields.editor.add(table.site, key, new)
         else:
-            fields.replace(value, {None: Code(SELF)} | extra)
+            fields.replace(value, (written_entries(value.site) or {None: Code(SELF)}) | extra)
 
 
 def replace_setting(fields: Fields, setting: Ignored) -> None:

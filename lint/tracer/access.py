@@ -275,7 +275,8 @@ def store(t: Tracer, holders: Values, keys: Values, values: Values, node: ast.AS
         replies.note_stored(t, holder.thing, values, node)
         thing, key = holder.thing, keys[0].literal if len(keys) == 1 else ABSENT
         state.note_change(t, thing, values, node)
-        with t.within(t.frame, t.optional(holder.when) if len(holders) > 1 else t.path):
+        path = t.optional(holder.when) if len(holders) > 1 else t.path
+        with t.within(t.frame, t.optional(t.maybe()) if frameworks.is_variant(t, thing) else path):
             if isinstance(thing, Instance) and objects.run_setter(t, holder, key, values, node):
                 continue
             if isinstance(thing, Mapping):

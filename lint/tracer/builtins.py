@@ -102,12 +102,13 @@ def _dictionary(t: Tracer, args: Args, node: ast.AST) -> Values:
     if not args.keywords.entries and all(isinstance(value.thing, Part) for value in given):
         return replies.plain(given)
     mapping = t.mapping(node)
-    if all(isinstance(value.thing, Seq) for value in given) and picks.holds_models(given):
-        for pair in t.items(given, node):
-            key, held = (
-                access.subscript(t, pair.values, t.constant(i, node), node) for i in (0, 1)
-            )
-            containers.define(t, mapping, key, held)
+    is_wanted = picks.holds_models(given) or t.matters(given, 3)
+    if is_wanted and all(isinstance(value.thing, Seq) for value in given):
+        for pair in (value.thing for item in t.items(given, node) for value in item.values):
+            if isinstance(pair, Seq) and len(pair.items) == 2:
+                containers.define(t, mapping, pair.items[0].values, pair.items[1].values)
+            else:
+                mapping.unknown += t.unknown(node)
         given = []
     for values in (given, [t.value(args.keywords, node)]):
         containers.spread(t, mapping, values, node)

@@ -164,6 +164,8 @@ def _is_worth_a_detour(t: Tracer, callee: Value, inputs: Values, for_effect: boo
     function = callee.thing
     if not isinstance(function, Function):
         return False
+    if function.node in t.setters:
+        return True
     owner = function.receiver.thing if function.receiver else None
     if isinstance(owner, Instance):
         # A base class's method can reach a request through one that is overridden.

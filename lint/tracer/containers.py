@@ -12,6 +12,7 @@ from opus_migrate.lint.tracer.values import (
     ABSENT,
     Args,
     Const,
+    Instance,
     Item,
     Mapping,
     Mutation,
@@ -93,6 +94,8 @@ def spread(t: Tracer, into: Mapping, values: Values, node: ast.AST) -> None:
                 else [value]
             )
         ])  # fmt: skip
+        if key == "model":
+            into.entries[key] = t.distinct(into.entries[key])
     into.unknown += [held.under(value.when) for value, table in tables for held in table.unknown]
 
 
@@ -110,8 +113,12 @@ def copied(t: Tracer, value: Value, node: ast.AST, depth: int = 0) -> Value:
         )
         inherit(seq, [value])
         return value.holding(seq)
-    if type(thing) is Mapping:
-        mapping = Mapping(thing.site, t.path.guard, thing.loops)
+    if isinstance(thing, Mapping):
+        mapping = (
+            Instance(thing.cls, thing.site, t.path.guard)
+            if isinstance(thing, Instance)
+            else Mapping(thing.site, t.path.guard, thing.loops)
+        )
         mapping.entries = {key: inner(values) for key, values in thing.entries.items()}
         mapping.keys, mapping.unknown = dict(thing.keys), list(thing.unknown)
         return value.holding(mapping)

@@ -57,6 +57,7 @@ class Tracer:
         self.clock = count(2)  # Numbers literals and orders events; 1 is MIGRATED.
         self.hot: dict[str, int] = {}  # Names that lead to a request, in the order found.
         self.hot_nodes: dict[ast.AST, Function | None] = {}
+        self.setters: set[ast.AST] = set()  # Functions that change where a request gets its model.
         self.modules: dict[str, Frame] = {}
         self.traces: dict[Site, Trace] = {}
         self.outside: dict[str, Opaque] = {}

@@ -50,6 +50,14 @@ def members(t: Tracer, cls: Class) -> Values:
     return [value for name in list(cls.frame.names) for value in member(t, cls, str(name))]
 
 
+def by_name(t: Tracer, cls: Class, node: ast.AST) -> Values:
+    table = t.mapping(node)
+    table.entries = {
+        name: found for name in cls.frame.names if (found := member(t, cls, str(name)))
+    }
+    return [t.value(table, node)]
+
+
 def named(t: Tracer, cls: Class, key: Value) -> Values:
     """`Kind[key]`."""
     return member(t, cls, key.literal) if type(key.literal) is str else t.choice(members(t, cls))

@@ -7,9 +7,12 @@ parameter, or a reply is returned, it goes on to the callers, until nothing is l
 from __future__ import annotations
 
 import ast
+import re
 import sys
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 
+from opus_migrate.lint.files.signatures import signature
 from opus_migrate.lint.files.source import Site, Source
 from opus_migrate.lint.libraries.catalog import ADAPTERS
 from opus_migrate.lint.project import Project
@@ -23,12 +26,13 @@ from opus_migrate.lint.tracer import (
     replies,
     search,
     settings,
+    state,
     units,
 )
 from opus_migrate.lint.tracer.core import Tracer
 from opus_migrate.lint.tracer.exports import Export, files_that_use
 from opus_migrate.lint.tracer.paths import Branch
-from opus_migrate.lint.tracer.records import Frame, Trace
+from opus_migrate.lint.tracer.records import Call, Frame, Switch, Trace
 from opus_migrate.lint.tracer.strays import attach_stray_readers
 from opus_migrate.lint.tracer.units import Unit
 from opus_migrate.lint.tracer.values import (
@@ -65,6 +69,8 @@ class Explorer:
         self.bytes_on_chance = self.steps_on_chance = 0
         self.taken_on_chance: set[str] = set()
         self.finished: dict[Hashable, Site] = {}
+        self.asked: set[Call | Switch] = set()  # What setters have been sought for.
+        self.changed_by: dict[Source, dict[Unit, None]] = defaultdict(dict)
         self.searched: set[Export] = set()
         self.known_when_run: dict[ast.AST, int] = {}  # How many names were hot then.
 
@@ -73,6 +79,7 @@ class Explorer:
             self._run(unit)
         self._read_configs()
         for _ in range(MAX_WAVES):
+            self._run_setters()
             if any(trace.calls for trace in self.t.traces.values()):
                 self.exports += [export._replace(on_chance=True) for export in self.gate_exports]
             wave = [export for export in dict.fromkeys(self.exports) if export not in self.searched]
@@ -107,6 +114,25 @@ class Explorer:
             source.complete()
         self.project.note_faults()
         return list(self.t.traces.values())
+
+    def _run_setters(self) -> None:
+        """Another function may put another model where a request reads its Opus ID."""
+        calls = [call for trace in self.t.traces.values() for call in trace.calls]
+        read = [name for call in calls if call not in self.asked for name in state.read_by(call)]
+        self.asked.update(calls)
+        fresh = [Export(*name[:3]) for name in dict.fromkeys(read) if name not in self.asked]
+        self.asked.update(read)
+        for path, exports in files_that_use(self.project, self.importers, fresh).items():
+            data = self.project.python[path]
+            names = {
+                e.name for e in exports if re.search(state.assignment_to(e.name).encode(), data)
+            }
+            for unit, used in (
+                units.users(self.project.source(path), names) if names else {}
+            ).items():
+                if unit.node not in self.t.setters and any(state.is_setter(unit, n) for n in used):
+                    self.t.setters.add(unit.node)
+                    self._run(unit)
 
     def _look_for_person(self, unit: Unit, used: list[Export]) -> None:
         for trace, level in (export.audience_of for export in used if export.audience_of):
@@ -188,6 +214,8 @@ class Explorer:
         except RecursionError:
             t.traces.setdefault(site, t.trace).gave_up = True
         t.traces[site].forget_run()
+        for setter in list(self.changed_by[source]) if isinstance(unit.node, ast.Module) else ():
+            self._run(setter)  # The module's state has been made anew.
 
     def _class(self, unit: Unit) -> Class | None:
         frame, cls = self.t.frame, None
@@ -222,12 +250,15 @@ class Explorer:
         """Code that reads the state which this function changed may now send to Opus."""
         for name, home, is_member, is_on_self in dict.fromkeys(self.t.trace.switches):
             if is_on_self and receiver:
-                self.t.trace.instances += [v.thing for v in receiver if type(v.thing) is Instance]
+                for own in (v.thing for v in receiver if isinstance(v.thing, Instance)):
+                    own.called.discard(self.t.unit.node)  # Its other methods are yet to run.
+                    self.t.trace.instances.append(own)
             else:
+                self.changed_by[home][self.t.unit] = None
                 self.exports.append(Export(name, home, is_member, on_chance=True, is_changed=True))
 
     def _enter(self, function: Thing, node: ast.AST) -> Values:
-        """Call with unknown arguments; twice if a conversation may outlive the call."""
+        """Call with unknown arguments; twice if a history or a choice of model outlives it."""
         t = self.t
         if not isinstance(function, Function):
             return []
@@ -235,7 +266,8 @@ class Explorer:
         t.trace.started = next(Container.births)
         for _ in range(2):
             results += calls.enter(t, function, parameters.no_caller(t, node), node)
-            if not any(loose_ends.keeps_history(call) for call in t.trace.calls[before:]):
+            made = t.trace.calls[before:]
+            if not any(t.trace.switches or loose_ends.keeps_history(call) for call in made):
                 break
         return t.force(results) if t.trace.follows_reply else results
 
@@ -308,6 +340,8 @@ class Explorer:
                 self._export(cls.name, source)
         elif any(getattr(value.thing, "model", None) for value in trace.returns):
             self.exports.append(Export(function.name, source, bool(unit.classes)))
+        elif function.node in t.setters and len(signature(function.node)) > bool(receiver):
+            self.exports.append(Export(function.name, source, bool(receiver), is_changed=True))
         elif trace.has_open_gate:
             self.gate_exports.append(Export(function.name, source, bool(unit.classes)))
         trace.has_person |= units.is_handler(unit)

@@ -23,7 +23,7 @@ class Export(NamedTuple):
     passed_on_from: Source | None = None
     # A tool loop, and the callers between, whose users are only read for signs of a person.
     audience_of: tuple[Trace, int] | None = None
-    is_changed: bool = False  # It now holds an Opus ID, so its users have to run again.
+    is_changed: bool = False  # It now holds another model, so its users have to run again.
 
 
 def files_that_use(

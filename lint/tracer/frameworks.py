@@ -7,10 +7,20 @@ import os
 import re
 from typing import TYPE_CHECKING
 
-from opus_migrate.lint.tracer import modules, settings, units
+from opus_migrate.lint.tracer import access, modules, settings, units
 from opus_migrate.lint.tracer.known_calls import handles
 from opus_migrate.lint.tracer.paths import Branch
-from opus_migrate.lint.tracer.values import Args, Class, Module, Opaque, Value, Values
+from opus_migrate.lint.tracer.values import (
+    Args,
+    Class,
+    Container,
+    Module,
+    Opaque,
+    Seq,
+    Thing,
+    Value,
+    Values,
+)
 
 if TYPE_CHECKING:
     from opus_migrate.lint.tracer.core import Tracer
@@ -35,9 +45,17 @@ def setting(t: Tracer, name: str, node: ast.AST) -> Values:
     return t.hop(t.memo[key], node) or t.unknown(node)
 
 
+def is_variant(t: Tracer, changed: Thing) -> bool:
+    """Whether one settings file changes another's table, which holds only where it is loaded."""
+    if t.frame.function or not isinstance(changed, Container):
+        return False
+    here, home = t.frame.source, changed.site.source
+    return here is not home and all(re.search(SETTINGS_FILE, str(s.path)) for s in (here, home))
+
+
 def _set_in(t: Tracer, path: str, name: str) -> Values:
     data, word = t.project.python[path], re.escape(name.encode())
-    is_listed = re.search(SETTINGS_FILE, path) and re.search(rb"(?m)^\s*%b *[:=]" % word, data)
+    is_listed = re.search(SETTINGS_FILE, path) and re.search(rb"(?m)^\s*%b *[:=[]" % word, data)
     is_given = b".config" in data and re.search(rb"""\b%b(["']\] *)?=[^=]""" % word, data)
     location = os.path.splitext(path)[0].removesuffix(os.sep + "__init__")
     frame = modules.load(t, Module(location)) if is_listed or is_given else None
@@ -85,6 +103,8 @@ def widget(t: Tracer, name: str, args: Args, node: ast.AST) -> Values | None:
         return None
     listed = args.get(0, "choices") if name.istitle() else args.get(1, "options")
     offered = [value for item in t.items(t.force(listed), node) for value in item.values]
+    if name.istitle() and all(isinstance(value.thing, Seq) for value in offered):
+        offered = access.subscript(t, offered, t.constant(1, node), node)  # After each label.
     if any("claude" in str(value.literal) for value in offered) or t.matters(offered):
         return t.choice(offered + args.get(None, "value"))
     return t.overridable(args.get(None, "value"), node, "option")

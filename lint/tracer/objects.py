@@ -97,6 +97,8 @@ def attribute(t: Tracer, base: Value, name: str, node: ast.AST) -> Values:
     cls = thing.cls if isinstance(thing, Instance) else thing
     if thing is cls and is_enum(t, cls) and (member := enums.member(t, cls, name)):
         return member
+    if name == "__members__":
+        return enums.by_name(t, cls, node)
     own = t.possible(thing.entries.get(name, [])) if isinstance(thing, Instance) else []
     found = [value for value in own if value.thing is not ABSENT]
     for when in [value.when for value in own if value.thing is ABSENT][:4] if own else [ALWAYS]:

@@ -163,7 +163,7 @@ class Handoff(NamedTuple):
 
 
 class Switch(NamedTuple):
-    """State that outlives a run and was given an Opus ID, by the name that its readers use."""
+    """State that outlives a run and holds a model, by the name that other code knows it by."""
 
     name: str
     home: Source

@@ -224,7 +224,10 @@ def _goes_round_again(t: Tracer, calls_before: int, turn: int) -> bool:
     made = [call for call in t.trace.calls[calls_before:] if call.followed and not call.is_draft]
     if not made and not turn and len(t.trace.calls) > calls_before:
         # The next attempt may go to a larger model.
-        return any(getattr(v.thing, "model", None) for vs in t.frame.names.values() for v in vs)
+        held = (value for values in t.frame.names.values() for value in values)
+        hops = (hop.node for model in t.trace.calls[-1].models for hop in model.trail())
+        is_row = any(isinstance(getattr(node, "slice", None), ast.Name) for node in hops)
+        return is_row or any(getattr(value.thing, "model", None) for value in held)
     if not made or t.trace.steps > calls.DETOUR_STEPS:
         return False
     repeats = sum(call.site == made[-1].site for call in t.trace.calls)
