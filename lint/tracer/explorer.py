@@ -7,7 +7,6 @@ parameter, or a reply is returned, it goes on to the callers, until nothing is l
 from __future__ import annotations
 
 import ast
-import re
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
@@ -30,7 +29,7 @@ from opus_migrate.lint.tracer import (
     units,
 )
 from opus_migrate.lint.tracer.core import Tracer
-from opus_migrate.lint.tracer.exports import Export, files_that_use
+from opus_migrate.lint.tracer.exports import Export, files_that_use, setters_of
 from opus_migrate.lint.tracer.paths import Branch
 from opus_migrate.lint.tracer.records import Call, Frame, Switch, Trace
 from opus_migrate.lint.tracer.strays import attach_stray_readers
@@ -122,17 +121,10 @@ class Explorer:
         self.asked.update(calls)
         fresh = [Export(*name[:3]) for name in dict.fromkeys(read) if name not in self.asked]
         self.asked.update(read)
-        for path, exports in files_that_use(self.project, self.importers, fresh).items():
-            data = self.project.python[path]
-            names = {
-                e.name for e in exports if re.search(state.assignment_to(e.name).encode(), data)
-            }
-            for unit, used in (
-                units.users(self.project.source(path), names) if names else {}
-            ).items():
-                if unit.node not in self.t.setters and any(state.is_setter(unit, n) for n in used):
-                    self.t.setters.add(unit.node)
-                    self._run(unit)
+        for unit in setters_of(self.project, self.importers, fresh):
+            if unit.node not in self.t.setters:
+                self.t.setters.add(unit.node)
+                self._run(unit)
 
     def _look_for_person(self, unit: Unit, used: list[Export]) -> None:
         for trace, level in (export.audience_of for export in used if export.audience_of):

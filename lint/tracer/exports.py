@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from opus_migrate.lint.files.source import Source
 from opus_migrate.lint.project import Project
 from opus_migrate.lint.tracer import search, units
 from opus_migrate.lint.tracer.records import Trace
+from opus_migrate.lint.tracer.state import CONSTRUCTORS
 
 MAX_METHOD_FILES = 40  # A method name found in more files than this is too common to follow.
 
@@ -61,3 +63,22 @@ def _can_use(project: Project, export: Export, paths: list[str]) -> list[str]:
         home,
         *dict.fromkeys([*(p for p in paths if used.search(project.python[p])), *stars]),
     ]
+
+
+def setters_of(
+    project: Project, importers: search.Importers, state: list[Export]
+) -> Iterator[units.Unit]:
+    """The functions that assign to these names where other functions see it."""
+    for path, exports in files_that_use(project, importers, state).items():
+        names = {export.name for export in exports if _assigns(project.python[path], export.name)}
+        for unit, used in (units.users(project.source(path), names) if names else {}).items():
+            if getattr(unit.node, "name", CONSTRUCTORS[0]) not in CONSTRUCTORS:
+                code = unit.source.code(unit.node).encode()
+                yield from [unit] if any(_assigns(code, name) for name in used) else ()
+
+
+def _assigns(code: bytes, name: str) -> bool:
+    # Each pattern starts with plain text, which makes the search many times as fast.
+    stored = rf"{name}(?:(?<=\.{name})|(?=\[))(?:\[[^]\n]*\])* *=[^=]"
+    declared = rf"global [\w, ]*\b{name}\b"
+    return any(re.search(pattern.encode(), code) for pattern in (stored, declared))

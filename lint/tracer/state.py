@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from opus_migrate.lint.tracer import modules
 from opus_migrate.lint.tracer.records import Call, Switch
-from opus_migrate.lint.tracer.units import Unit
 from opus_migrate.lint.tracer.values import Class, Container, Module, Thing, Values, names_claude
 
 if TYPE_CHECKING:
@@ -58,13 +56,3 @@ def read_by(call: Call) -> Iterator[Switch]:
         name, is_attribute = _name_of(keyword.value)
         if name and keyword.arg is None:
             yield Switch(name, call.site.source, is_attribute, False)
-
-
-def assignment_to(name: str) -> str:
-    """A pattern for code that sets this name where other functions see it."""
-    return rf"(?:\.{name}(?:\[.*\])?|\b{name}\[.*\]) *=[^=]|\bglobal .*\b{name}\b"
-
-
-def is_setter(unit: Unit, name: str) -> bool:
-    is_function = getattr(unit.node, "name", CONSTRUCTORS[0]) not in CONSTRUCTORS
-    return is_function and bool(re.search(assignment_to(name), unit.source.code(unit.node)))
