@@ -136,6 +136,8 @@ def _call(t: Tracer, callee: Value, args: Args, node: ast.AST, for_effect: bool)
     inputs = args.values
     if isinstance(thing, Function) and thing.receiver:
         inputs.append(thing.receiver)
+        if thing.receiver.thing in t.enum_members and t.project.naming_opus:
+            return now(t.frame.detours)  # It may tell the members apart.
     if _is_worth_a_detour(t, callee, args.values, for_effect):
         carries_sender = any(t.sends(value.thing) for value in args.values)
         carries_reply = any(isinstance(v.thing, Part) and v.thing.matters for v in inputs)
@@ -221,7 +223,8 @@ def enter(t: Tracer, function: Function, args: Args, node: ast.AST, detours: int
     given = [*args.values, *(value for value in state if getattr(value.thing, "model", None))]
     if trace.steps > DETOUR_STEPS // 2:  # From here on, only another model or reply is news.
         given = [value for value in given if t.matters([value], 0)]
-    earlier = trace.results.setdefault((function.node, *map(_likeness, given)), [])
+    member = t.enum_members.get(function.receiver.thing) if function.receiver else None
+    earlier = trace.results.setdefault((function.node, member, *map(_likeness, given)), [])
     is_early = trace.follows_reply and trace.steps <= DETOUR_STEPS // 2
     # A reused result loses its guards, which a choice of model needs.
     picks_model = earlier and any(getattr(value.thing, "model", None) for value in earlier[-1])

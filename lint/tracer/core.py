@@ -11,7 +11,7 @@ from itertools import combinations, count
 from opus_migrate.lint.files.source import Site
 from opus_migrate.lint.libraries.library import Adapter
 from opus_migrate.lint.project import Project
-from opus_migrate.lint.tracer import access, calls, enums, expressions, statements
+from opus_migrate.lint.tracer import access, calls, catalogues, enums, expressions, statements
 from opus_migrate.lint.tracer.paths import Branch, Cases, Guard, both, can_hold, compatible
 from opus_migrate.lint.tracer.records import Call, Frame, Loop, Trace
 from opus_migrate.lint.tracer.replies import Part
@@ -69,6 +69,7 @@ class Tracer:
         self.prints: dict[Thing, int] = {}
         self.test_prints: dict[tuple[int, int], int] = {}
         self.cases: Cases = {}
+        self.catalogues: dict[ast.AST, catalogues.Catalogue] = {}
         self.enum_members: dict[Thing, enums.Member] = {}
         self.guesses: dict[Thing, dict[frozenset[Hashable], int]] = {}  # See `guesses`.
         self.key_literals: dict[Hashable, int] = {}

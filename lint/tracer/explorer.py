@@ -17,6 +17,7 @@ from opus_migrate.lint.libraries.catalog import ADAPTERS
 from opus_migrate.lint.project import Project
 from opus_migrate.lint.tracer import (
     calls,
+    catalogues,
     loose_ends,
     modules,
     objects,
@@ -83,7 +84,7 @@ class Explorer:
                 self.exports += [export._replace(on_chance=True) for export in self.gate_exports]
             wave = [export for export in dict.fromkeys(self.exports) if export not in self.searched]
             self.exports = []
-            if not wave:
+            if not wave and not self._open_catalogues():
                 break
             self.searched.update(wave)
             wave = [
@@ -113,6 +114,19 @@ class Explorer:
             source.complete()
         self.project.note_faults()
         return list(self.t.traces.values())
+
+    def _open_catalogues(self) -> bool:
+        """Find all of a catalogue's rows, and then offer them. The result says if there was any."""
+        found = catalogues.unused(self.t)
+        for catalogue in found:
+            name, source = getattr(catalogue.site.node, "name", ""), catalogue.site.source
+            if not catalogue.is_complete:
+                self.t.heat(name)
+                self.exports.append(Export(name, source))
+            catalogue.is_open, catalogue.is_complete = catalogue.is_complete, True
+            for unit in list(catalogue.askers) if catalogue.is_open else ():
+                self._run(unit)
+        return bool(found)
 
     def _run_setters(self) -> None:
         """Another function may put another model where a request reads its Opus ID."""

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from opus_migrate.lint.tracer import (
     calls,
+    catalogues,
     containers,
     decorators,
     enums,
@@ -240,6 +241,8 @@ def instantiate(t: Tracer, cls: Class, args: Args, node: ast.AST, watched: bool 
     constructors = class_member(lineage(t, cls), "__init__")
     if not constructors or _extends(t, cls, "BaseModel", "BaseSettings"):
         _fill_fields(t, instance, args, node)
+        if not args.keywords.unknown and any(type(v.literal) is str for v in args.values):
+            catalogues.of(t, cls).rows[node] = made
     if not constructors:
         constructors = class_member(lineage(t, cls), "__post_init__")
         args = Args([], t.mapping(node))

@@ -7,7 +7,7 @@ import ast
 from typing import TYPE_CHECKING
 
 from opus_migrate.lint.files.signatures import signature
-from opus_migrate.lint.tracer import objects, settings
+from opus_migrate.lint.tracer import catalogues, objects, settings
 from opus_migrate.lint.tracer.values import (
     ABSENT,
     Args,
@@ -95,6 +95,8 @@ def from_outside(
 
         def typed() -> Values:
             for cls in t.force(classes):
+                if isinstance(cls.thing, Class) and (offered := catalogues.offer(t, cls.thing)):
+                    return offered
                 if isinstance(cls.thing, Class) and not objects.is_interface(t, cls.thing):
                     return objects.instantiate(t, cls.thing, no_caller(t, node), node)
                 if isinstance(cls.thing, Opaque) and cls.thing.path.startswith("anthropic."):
