@@ -62,7 +62,8 @@ def _from_each(t: Tracer, found: list[tuple[Value, Values]], node: ast.AST) -> V
         if value.thing is not ABSENT and compatible(base.when, value.when)
     ]
     fresh = [value for value in values if value.node is node]
-    return merged(t.possible(fresh) + t.hop([v for v in values if v.node is not node], node))
+    values = t.possible(fresh) + t.hop([v for v in values if v.node is not node], node)
+    return enums.kept_apart(t, merged(values), values)
 
 
 def _wanted(t: Tracer, name: object) -> bool:

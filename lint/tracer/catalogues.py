@@ -22,7 +22,7 @@ class Catalogue:
     """The members of one enum, or the records made of one class."""
 
     def __init__(self, cls: Class) -> None:
-        self.site = Site(cls.frame.source, cls.node)
+        self.name, self.site = cls.node.name, Site(cls.frame.source, cls.node)
         self.rows: dict[ast.AST, Value] = {}
         self.askers: dict[Unit, None] = {}  # They have a value of this type from out of view.
         self.is_complete = self.is_open = False
@@ -41,6 +41,10 @@ def of(t: Tracer, cls: Class) -> Catalogue:
         if objects.is_enum(t, cls):
             made.rows, made.is_complete = {m.node: m for m in enums.members(t, cls)}, True
     return t.catalogues[cls.node]
+
+
+def is_open(t: Tracer, name: str) -> bool:
+    return any(catalogue.is_open and catalogue.name == name for catalogue in t.catalogues.values())
 
 
 def offer(t: Tracer, cls: Class) -> Values:

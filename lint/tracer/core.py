@@ -149,7 +149,10 @@ class Tracer:
     def distinct(self, values: Values) -> Values:
         """Tell models or settings apart, so that a later test of the variable narrows it."""
         has_model = len(values) > 1 and any(
-            names_claude(v) or (len(values) <= 12 and _is_setting(v)) for v in values
+            names_claude(v)
+            or v.thing in self.enum_members
+            or (len(values) <= 12 and _is_setting(v))
+            for v in values
         )
         is_mixed = has_model and any(compatible(a.when, b.when) for a, b in combinations(values, 2))
         return self.choice(values) if is_mixed and len(values) <= 2 * MAX_ALTERNATIVES else values
@@ -230,7 +233,7 @@ class Tracer:
                 lazy.is_running = False
                 found += [_spliced(value, result) for result in lazy.result]
         trace.force_until = outer
-        return merged(found)
+        return enums.kept_apart(self, merged(found), found)
 
     def matters(self, values: Values, depth: int = 2) -> bool:
         """Whether these hold a model ID, a reply or a way to send a request."""

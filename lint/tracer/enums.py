@@ -50,6 +50,18 @@ def members(t: Tracer, cls: Class) -> Values:
     return [value for name in list(cls.frame.names) for value in member(t, cls, str(name))]
 
 
+def kept_apart(t: Tracer, kept: Values, alternatives: Values) -> Values:
+    """A member that was reached in two ways lost its guards when the two were merged.
+
+    The same alternatives get the same new guards, so a test of one read narrows the next.
+    """
+    if len(kept) == len(alternatives) or not any(v.thing in t.enum_members for v in kept):
+        return kept
+    read = frozenset((v.thing, v.when) for v in alternatives if v.thing in t.enum_members)
+    keys = [(read, v.thing if v.thing in t.enum_members else None) for v in kept]
+    return t.choice(kept, [t.key_literals.setdefault(key, next(t.clock)) for key in keys])
+
+
 def by_name(t: Tracer, cls: Class, node: ast.AST) -> Values:
     table = t.mapping(node)
     table.entries = {

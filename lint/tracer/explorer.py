@@ -119,10 +119,9 @@ class Explorer:
         """Find all of a catalogue's rows, and then offer them. The result says if there was any."""
         found = catalogues.unused(self.t)
         for catalogue in found:
-            name, source = getattr(catalogue.site.node, "name", ""), catalogue.site.source
             if not catalogue.is_complete:
-                self.t.heat(name)
-                self.exports.append(Export(name, source))
+                self.t.heat(catalogue.name)
+                self.exports.append(Export(catalogue.name, catalogue.site.source))
             catalogue.is_open, catalogue.is_complete = catalogue.is_complete, True
             for unit in list(catalogue.askers) if catalogue.is_open else ():
                 self._run(unit)

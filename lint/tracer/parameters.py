@@ -103,7 +103,9 @@ def from_outside(
                     unknown.path = f"{cls.thing.path}()"
             return [stand_in]
 
-        values.append(t.lazy(node, typed, [stand_in])[0].under(stand_in.when))
+        later = [t.lazy(node, typed, [stand_in])[0].under(stand_in.when)]
+        # A test can narrow a catalogue's rows only if they are there before it.
+        values += t.force(later) if catalogues.is_open(t, getattr(kind, "id", "")) else later
     return values
 
 
