@@ -80,14 +80,16 @@ def _raised(fields: Fields, hop: Value, limit: int) -> object:
         is_grouped = hop.source.is_python and re.search(r"\d_\d{3}\b", hop.source.text)
         return Code(f"{limit:_}") if is_grouped else limit
     # Never lower a limit that reaches this expression from somewhere else.
-    entries = [
+    entries = (
         entry
         for request in fields.sharing.requests(hop.node)
+        if request.is_checked
         for route in request.library.routes.get("max_tokens", ())
         for holder in request.at(route[:-1])
         for entry in request.entries(holder, route[-1])
-        if request.is_checked and any(other.node is hop.node for other in entry.trail())
-    ]
-    is_fixed = all(type(entry.literal) is int and entry.literal < limit for entry in entries)
+        if any(other.node is hop.node for other in entry.trail())
+    )
     is_parameter = any(isinstance(step.node, ast.arg) for step in hop.trail())
-    return limit if is_fixed and not is_parameter else Code(f"max({SELF}, {limit})")
+    if is_parameter or not all(type(e.literal) is int and e.literal < limit for e in entries):
+        return Code(f"max({SELF}, {limit})")
+    return limit

@@ -8,7 +8,7 @@ from functools import cached_property
 from opus_migrate.lint.files.source import Site
 from opus_migrate.lint.program import Program
 from opus_migrate.lint.request import Request
-from opus_migrate.lint.tracer.paths import compatible
+from opus_migrate.lint.tracer.paths import negated
 from opus_migrate.lint.tracer.units import is_test
 from opus_migrate.lint.tracer.values import Container, Value, children
 
@@ -18,8 +18,9 @@ MAX_DEPTH = 16
 
 def _sent(request: Request) -> Iterator[Value]:
     level, seen = [request.root, request.model, *request.library.standing_betas(request)], set()
+    denied = negated(request.context)
     for _ in range(MAX_DEPTH):
-        level = [value for value in level if compatible(value.when, request.context)]
+        level = [value for value in dict.fromkeys(level) if denied.isdisjoint(value.when)]
         yield from level
         fresh = [value.thing for value in level if value.thing not in seen]
         seen.update(fresh)
@@ -46,7 +47,7 @@ class Sharing:
             for value in _sent(request):
                 nodes += [hop.node for hop in value.trail()]
                 nodes += [value.thing.site.node] if isinstance(value.thing, Container) else []
-            for node in nodes:
+            for node in dict.fromkeys(nodes):
                 index[node][request] = None
         return index
 

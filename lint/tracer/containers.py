@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from typing import TYPE_CHECKING
 
-from opus_migrate.lint.tracer import access, constants, replies
+from opus_migrate.lint.tracer import access, constants, logs, replies
 from opus_migrate.lint.tracer.paths import ALWAYS, compatible
 from opus_migrate.lint.tracer.replies import Part
 from opus_migrate.lint.tracer.values import (
@@ -199,7 +199,8 @@ def inherit(seq: Seq, sources: Values) -> None:
 def absorb(t: Tracer, seq: Seq, values: Values, node: ast.AST) -> None:
     inherit(seq, values)
     extra = t.path.guard - seq.guard
-    seq.items += [Item(item.values, item.when | extra) for item in t.items(values, node)]
+    added = logs.thinned(t.items(values, node))
+    seq.items += [Item(item.values, item.when | extra) for item in added]
     seq.ordered &= not any(isinstance(value.thing, Opaque) for value in values)
     del seq.items[MAX_ITEMS // 2 : -MAX_ITEMS // 2]
 

@@ -237,9 +237,17 @@ class Tracer:
 
     def matters(self, values: Values, depth: int = 2) -> bool:
         """Whether these hold a model ID, a reply or a way to send a request."""
-        return any(self._matters(value.thing, depth) for value in values[-64:])
+        return self._any_matters(values, depth, set())
 
-    def _matters(self, thing: Thing, depth: int) -> bool:
+    def _any_matters(self, values: Values, depth: int, seen: set[tuple[Thing, int]]) -> bool:
+        for value in values[-64:]:
+            if (key := (value.thing, depth)) not in seen:  # Alternatives share most of their parts.
+                seen.add(key)
+                if self._matters(value.thing, depth, seen):
+                    return True
+        return False
+
+    def _matters(self, thing: Thing, depth: int, seen: set[tuple[Thing, int]]) -> bool:
         if isinstance(thing, Const):
             return thing.model is not None
         if isinstance(thing, Opaque):
@@ -249,11 +257,11 @@ class Tracer:
         if self.sends(thing):
             return True
         if isinstance(thing, Lazy):
-            return thing.result is not None and self.matters(thing.result, depth)
+            return thing.result is not None and self._any_matters(thing.result, depth, seen)
         return (
             bool(depth)
             and isinstance(thing, Container)
-            and self.matters(children(thing), depth - 1)
+            and self._any_matters(children(thing), depth - 1, seen)
         )
 
     def sends(self, thing: Thing) -> bool:

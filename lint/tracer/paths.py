@@ -23,14 +23,14 @@ def both(first: Guard, second: Guard) -> Guard:
 
 
 @lru_cache(maxsize=4096)
-def _negated(guard: Guard) -> Guard:
+def negated(guard: Guard) -> Guard:
     return frozenset(map(neg, guard))
 
 
 def compatible(first: Guard, second: Guard) -> bool:
     if len(first) > len(second):
         first, second = second, first
-    return not first or second.isdisjoint(_negated(first))
+    return not first or second.isdisjoint(negated(first))
 
 
 def can_hold(literals: Guard, context: Guard, cases: Cases, depth: int = 3) -> bool:
