@@ -58,6 +58,7 @@ class Tracer:
         self.hot: dict[str, int] = {}  # Names that lead to a request, in the order found.
         self.hot_nodes: dict[ast.AST, Function | None] = {}
         self.setters: set[ast.AST] = set()  # Functions that change where a request gets its model.
+        self.finished: dict[Hashable, Site] = {}  # Who ran the methods of each kind of object.
         self.modules: dict[str, Frame] = {}
         self.traces: dict[Site, Trace] = {}
         self.outside: dict[str, Opaque] = {}
