@@ -18,11 +18,9 @@ from opus_migrate.codemods.style import SELF, Code, as_operand, one_line, operan
 from opus_migrate.codemods.unfixable import Unfixable
 from opus_migrate.lint.files.signatures import default_of
 from opus_migrate.lint.files.source import Site
-from opus_migrate.lint.libraries.library import Route
+from opus_migrate.lint.libraries.library import SAMPLING, Route
 from opus_migrate.lint.request import Request
 from opus_migrate.lint.tracer.values import ABSENT, Mapping, Value, descendants
-
-SAMPLING = ("temperature", "top_p", "top_k")
 
 
 def nested(route: Route, value: object) -> object:

@@ -1,10 +1,11 @@
 """Checks that the edits for Opus did not reach the requests to Claude's other models."""
 
+from opus_migrate.lint.libraries.library import SAMPLING
 from opus_migrate.lint.program import Program
 from opus_migrate.lint.tracer.paths import can_hold
 from opus_migrate.lint.tracer.values import Mapping
 
-FIELDS = ("max_tokens", "temperature", "top_p", "top_k", "effort", "thinking", "tool_choice")
+FIELDS = ("max_tokens", *SAMPLING, "effort", "thinking", "tool_choice")
 
 
 def _sent_to_others(program: Program) -> set[tuple[str, str, object]]:

@@ -47,7 +47,7 @@ class Sharing:
             for value in _sent(request):
                 nodes += [hop.node for hop in value.trail()]
                 nodes += [value.thing.site.node] if isinstance(value.thing, Container) else []
-            for node in dict.fromkeys(nodes):
+            for node in nodes:
                 index[node][request] = None
         return index
 

@@ -147,9 +147,7 @@ class SdkAdapter(Adapter):
         return sending.reply(t, call, reply_shape(name, path, call.streamed), node)
 
     def _batch(self, t: Tracer, callee: Opaque, args: Args, node: ast.AST) -> Values:
-        entries = [
-            v for item in t.items(t.force(args.get(0, "requests")), node) for v in item.values
-        ]
+        entries = t.elements(t.force(args.get(0, "requests")), node)
         for entry in t.force(entries):
             known = entry.thing.get("params") if isinstance(entry.thing, Mapping) else [entry]
             for params in t.force(known):

@@ -7,7 +7,7 @@ import re
 from typing import TYPE_CHECKING
 
 from opus_migrate.lint.libraries import shapes
-from opus_migrate.lint.libraries.library import Adapter, Library, Route, Routes
+from opus_migrate.lint.libraries.library import SAMPLING, Adapter, Library, Route, Routes
 from opus_migrate.lint.tracer import constants, sending
 from opus_migrate.lint.tracer.replies import Part, Shape
 from opus_migrate.lint.tracer.values import Args, Mapping, Opaque, Value, Values
@@ -21,7 +21,7 @@ _CHOICE = shapes.wrapper(message=_MESSAGE, delta=shapes.wrapper(content=Shape("f
 REPLY = shapes.wrapper(choices=Shape("wrapper", items=(_CHOICE,)), model=Shape("model"))
 CHAT_ROUTES: Routes = {
     **{name: ((name,),) for name in ("model", "messages", "tools", "tool_choice", "stream")},
-    **{name: ((name,), ("extra_body", name)) for name in ("temperature", "top_p", "top_k")},
+    **{name: ((name,), ("extra_body", name)) for name in SAMPLING},
     "max_tokens": (("max_tokens",), ("max_completion_tokens",)),
 }
 

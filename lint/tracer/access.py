@@ -8,6 +8,7 @@ from collections.abc import Hashable
 from functools import partial
 from typing import TYPE_CHECKING
 
+from opus_migrate.lint.libraries.library import SAMPLING
 from opus_migrate.lint.models import ROLLBACK
 from opus_migrate.lint.tracer import (
     conditions,
@@ -51,7 +52,7 @@ if TYPE_CHECKING:
     from opus_migrate.lint.tracer.core import Tracer
 
 MAX_PATH = 200
-REMOVABLE = ("thinking", "budget_tokens", "temperature", "top_p", "top_k")
+REMOVABLE = ("thinking", "budget_tokens", *SAMPLING)
 
 
 def _from_each(t: Tracer, found: list[tuple[Value, Values]], node: ast.AST) -> Values:

@@ -102,9 +102,9 @@ def _dictionary(t: Tracer, args: Args, node: ast.AST) -> Values:
     if not args.keywords.entries and all(isinstance(value.thing, Part) for value in given):
         return replies.plain(given)
     mapping = t.mapping(node)
-    is_wanted = picks.holds_models(given) or t.matters(given, 3)
-    if is_wanted and all(isinstance(value.thing, Seq) for value in given):
-        for pair in (value.thing for item in t.items(given, node) for value in item.values):
+    is_listed = all(isinstance(value.thing, Seq) for value in given)
+    if is_listed and (picks.holds_models(given) or t.matters(given, 3)):
+        for pair in (value.thing for value in t.elements(given, node)):
             if isinstance(pair, Seq) and len(pair.items) == 2:
                 containers.define(t, mapping, pair.items[0].values, pair.items[1].values)
             else:

@@ -99,6 +99,10 @@ class Tracer:
     def items(self, values: Values, node: ast.AST) -> list[Item]:
         return access.items(self, values, node)
 
+    def elements(self, values: Values, node: ast.AST) -> Values:
+        """Everything that iterating can give, whatever its position."""
+        return [value for item in self.items(values, node) for value in item.values]
+
     def site(self, node: ast.AST) -> Site:
         return Site(self.frame.source, node)
 
@@ -149,14 +153,14 @@ class Tracer:
 
     def distinct(self, values: Values) -> Values:
         """Tell models or settings apart, so that a later test of the variable narrows it."""
-        has_model = len(values) > 1 and any(
+        has_model = 1 < len(values) <= 2 * MAX_ALTERNATIVES and any(
             names_claude(v)
             or v.thing in self.enum_members
             or (len(values) <= 12 and _is_setting(v))
             for v in values
         )
         is_mixed = has_model and any(compatible(a.when, b.when) for a, b in combinations(values, 2))
-        return self.choice(values) if is_mixed and len(values) <= 2 * MAX_ALTERNATIVES else values
+        return self.choice(values) if is_mixed else values
 
     def same_choice(self, values: Values, keys: Values) -> Values:
         """Rows such as tool choices, which the same lookup picks the same way each time."""

@@ -102,7 +102,7 @@ def widget(t: Tracer, name: str, args: Args, node: ast.AST) -> Values | None:
     if name not in MENUS:
         return None
     listed = args.get(0, "choices") if name.istitle() else args.get(1, "options")
-    offered = [value for item in t.items(t.force(listed), node) for value in item.values]
+    offered = t.elements(t.force(listed), node)
     if name.istitle() and all(isinstance(value.thing, Seq) for value in offered):
         offered = access.subscript(t, offered, t.constant(1, node), node)  # After each label.
     if any("claude" in str(value.literal) for value in offered) or t.matters(offered):

@@ -29,10 +29,8 @@ def holds_models(values: Values) -> bool:
 @handles("random.choice", "secrets.choice")
 def any_item(t: Tracer, args: Args, node: ast.AST) -> Values | None:
     given = t.force(args.get(0), steps=0)
-    offered = [
-        value for item in t.items(given, node) for value in item.values if holds_models(given)
-    ]
-    return t.choice(offered) or None
+    offered = t.elements(given, node)
+    return t.choice(offered) if offered and holds_models(given) else None
 
 
 @handles("random.choices", "random.sample", "itertools.cycle")

@@ -131,7 +131,7 @@ def among(t: Tracer, default: Values, choices: Values, node: ast.AST) -> Values:
     if not choices or not any("claude" in str(v.literal) for v in t.force(default)):
         return default
     default = t.force(default)
-    offered = [value for item in t.items(t.force(choices), node) for value in item.values]
+    offered = t.elements(t.force(choices), node)
     offered = t.force(offered) or choices
     if not t.matters(default, 0):
         return t.choice(default + [v for v in offered if getattr(v.thing, "model", None)])

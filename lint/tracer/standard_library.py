@@ -79,7 +79,7 @@ def context_variable(
 def named_tuple(t: Tracer, declared: Args, args: Args, node: ast.AST) -> Values | None:
     """An instance of `namedtuple(...)`, with each field under its name and its position."""
     listed = declared.get(1, "field_names")
-    words = listed + [value for item in t.items(listed, node) for value in item.values]
+    words = listed + t.elements(listed, node)
     text = " ".join(value.literal for value in words if isinstance(value.literal, str))
     made = t.mapping(node)
     for index, name in enumerate(re.findall(r"\w+", text)):
