@@ -203,9 +203,7 @@ def bound(t: Tracer, base: Value, members: Values, node: ast.AST) -> Values:
 
 def from_super(t: Tracer, node: ast.AST) -> Values:
     """What `super()` gives: a namespace of the later classes' methods, bound to `self`."""
-    frame: Frame | None = t.frame
-    while frame and not frame.receiver:
-        frame = frame.outer
+    frame = t.frame.method
     if not frame or not frame.function:
         return t.unknown(node)
     base = frame.receiver[0]

@@ -46,6 +46,11 @@ class Frame:
         self.returns: Values = []
         self.yields: list[tuple[Values, Guard]] = []
 
+    @property
+    def method(self) -> Frame | None:
+        """The call of a method that this is, or is nested in."""
+        return self if self.receiver else self.outer and self.outer.method
+
     def write(self, name: Hashable, values: Values, path: Branch) -> None:
         if path.guard <= self.guard:
             self._writes.pop(name, None)

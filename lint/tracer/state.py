@@ -6,9 +6,18 @@ import ast
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from opus_migrate.lint.files.signatures import signature
 from opus_migrate.lint.tracer import modules
-from opus_migrate.lint.tracer.records import Call, Switch
-from opus_migrate.lint.tracer.values import Class, Container, Module, Thing, Values, names_claude
+from opus_migrate.lint.tracer.records import Call, Frame, Switch
+from opus_migrate.lint.tracer.values import (
+    Class,
+    Container,
+    Instance,
+    Module,
+    Thing,
+    Values,
+    names_claude,
+)
 
 if TYPE_CHECKING:
     from opus_migrate.lint.tracer.core import Tracer
@@ -41,8 +50,16 @@ def note_change(t: Tracer, holder: Thing | None, values: Values, target: ast.AST
         frame = holder.frame if isinstance(holder, Class) else frame
         home = holder.site.source if isinstance(holder, Container) else (frame or t.frame).source
         is_member = is_attribute and not isinstance(holder, Module)
-        is_on_self = ast.unparse(target).startswith("self.")
+        is_on_self = _is_on_receiver(t.frame.method, target)
         t.trace.switches.append(Switch(name, home, is_member, is_on_self))
+
+
+def _is_on_receiver(frame: Frame | None, target: ast.AST) -> bool:
+    """Whether this is part of the object whose method is running, whatever it is called there."""
+    if not (frame and frame.function and isinstance(frame.receiver[0].thing, Instance)):
+        return False
+    first = signature(frame.function.node)[:1]
+    return any(ast.unparse(target).startswith(f"{parameter.arg}.") for parameter, _ in first)
 
 
 def read_by(call: Call) -> Iterator[Switch]:
